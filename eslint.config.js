@@ -1,0 +1,60 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+
+/** The runtime's folders, lowest first. A folder imports only from those before it. */
+const layers = [
+  "core",
+  "contract",
+  "codec",
+  "wire",
+  "calls",
+  "client",
+  "transport",
+  "execution",
+  "location",
+  "mesh",
+  "channels",
+  "objects",
+  "sessions",
+  "relocation",
+  "host",
+  "testing",
+];
+const lastBrowserSafeLayer = layers.indexOf("client");
+
+const layerRules = layers.map((layer, index) => {
+  const above = [...layers.slice(index + 1), "index\\.js"].join("|");
+  const patterns = [
+    { regex: `^(\\.\\./)+(${above})(/|$)`, message: `${layer} may import only from the folders below it.` },
+  ];
+  if (layer !== "transport") patterns.push({ regex: "^zeromq", message: "Only transport imports zeromq." });
+  if (index <= lastBrowserSafeLayer)
+    patterns.push({ regex: "^node:", message: `${layer} runs in browsers.` });
+  return {
+    files: [`ts-impl/src/${layer}/**`],
+    rules: {
+      "no-restricted-imports": ["error", { patterns }],
+      "no-restricted-globals": index <= lastBrowserSafeLayer ? ["error", "Buffer", "process"] : "off",
+    },
+  };
+});
+
+export default defineConfig(
+  { ignores: ["**/dist"] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ["**/test/**"], languageOptions: { globals: globals.mocha } },
+  {
+    files: ["**/*.ts"],
+    ignores: ["**/test/**"],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
+  },
+  { files: ["**/test/**/*.ts"], extends: [tseslint.configs.recommended] },
+  layerRules,
+);

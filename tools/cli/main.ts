@@ -1,0 +1,12 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { manifest } from "../package-root.js";
+import { messageOf } from "../../ts-impl/src/core/errors.js";
+
+// Each command imports its own machinery when it runs, so that none pays for the others.
+const program = new Command("spotwire").description(manifest.description).version(manifest.version);
+
+program.parseAsync().catch((error: unknown) => {
+  console.error(`spotwire: ${messageOf(error)}`);
+  process.exitCode = 1;
+});

@@ -1,0 +1,17 @@
+/**
+ * What contracts and generated code import. It runs in browsers.
+ *
+ * @module spotwire/codec
+ */
+export { bytes } from "../contract/codec.js";
+export type { Codec, PayloadFormat, ReceivedBy, SentBy } from "../contract/codec.js";
+export { contract, oneWay, request, typed } from "../contract/contract.js";
+export type {
+  Contract,
+  Lifecycle,
+  Method,
+  Methods,
+  OneWayMethod,
+  RequestMethod,
+} from "../contract/contract.js";
+export type { CodecFor, PayloadType, SchemaResult, StandardSchema } from "../contract/schema.js";
