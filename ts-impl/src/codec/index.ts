@@ -15,3 +15,8 @@ export type {
   RequestMethod,
 } from "../contract/contract.js";
 export type { CodecFor, PayloadType, SchemaResult, StandardSchema } from "../contract/schema.js";
+export { DecodeError, Reader } from "./reader.js";
+export { table, type TableCodec } from "./table.js";
+export { refuseMember, within } from "./unfit.js";
+export { keyOrder, own, same, type Inherited, type UnknownMember } from "./values.js";
+export { Writer } from "./writer.js";

@@ -2,12 +2,55 @@ const encoder = new TextEncoder();
 // Text is compared as bytes, so a leading BOM is content and a broken sequence is an error.
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
+/** Up to these lengths a loop over ASCII costs less than a call into the platform. */
+const SHORT_TO_WRITE = 48;
+const SHORT_TO_ENCODE = 256;
+const SHORT_TO_READ = 32;
+
+/** An argument list of each short length, so that one call makes a flat string. */
+const unitLists = Array.from({ length: SHORT_TO_READ + 1 }, (_, length) => Array.from({ length }, () => 0));
+
+/** Copies the text if it is all ASCII. If it is not, some of it may have been copied. */
+function writeAscii(text: string, target: Uint8Array, at: number): boolean {
+  for (let index = 0; index < text.length; index++) {
+    const unit = text.charCodeAt(index);
+    if (unit >= 0x80) return false;
+    target[at + index] = unit;
+  }
+  return true;
+}
+
+/** The result has a buffer of its own. */
 export function encodeUtf8(text: string): Uint8Array {
+  if (text.length <= SHORT_TO_ENCODE) {
+    const bytes = new Uint8Array(text.length);
+    if (writeAscii(text, bytes, 0)) return bytes;
+  }
   return encoder.encode(text);
 }
 
-export function decodeUtf8(bytes: Uint8Array): string {
-  return decoder.decode(bytes);
+/**
+ * Writes text into a target that has room for three bytes a UTF-16 unit.
+ *
+ * @returns The number of bytes written, or -1 if the text has a lone surrogate, which UTF-8 cannot hold.
+ */
+export function writeUtf8(text: string, target: Uint8Array, at: number): number {
+  if (text.length <= SHORT_TO_WRITE && writeAscii(text, target, at)) return text.length;
+  return text.isWellFormed() ? encoder.encodeInto(text, target.subarray(at)).written : -1;
+}
+
+/** Throws a TypeError if the bytes from `start` up to `end` are not UTF-8. */
+export function decodeUtf8(bytes: Uint8Array, start = 0, end = bytes.length): string {
+  const length = end - start;
+  if (length <= SHORT_TO_READ) {
+    const units = unitLists[length]!;
+    let seen = 0;
+    for (let index = 0; index < length; index++) seen |= units[index] = bytes[start + index]!;
+    if (seen < 0x80) return String.fromCharCode(...units);
+  }
+  return decoder.decode(
+    length === bytes.length ? bytes : new Uint8Array(bytes.buffer, bytes.byteOffset + start, length),
+  );
 }
 
 /** The number of bytes that the text takes in UTF-8. */

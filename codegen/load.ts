@@ -1,0 +1,62 @@
+import { readFileSync, statSync } from "node:fs";
+import { dirname, extname, resolve } from "node:path";
+import { messageOf } from "../ts-impl/src/core/errors.js";
+import { flatc, FlatcError } from "./flatc.js";
+import { fromBinary } from "./from-binary.js";
+import { BinarySchema } from "./generated/reflection.js";
+import { recoverDefaults } from "./lost-defaults.js";
+import { declarationsOf, type Schema } from "./model.js";
+
+/** The bit of `advanced_features` that says that a string or a vector has a default. */
+const STRING_AND_VECTOR_DEFAULTS = 8n;
+
+function decode(bytes: Uint8Array, path: string, advice: string): BinarySchema {
+  try {
+    return BinarySchema.decode(bytes);
+  } catch (error) {
+    throw new Error(`${path}: ${advice} (${messageOf(error)})`, { cause: error });
+  }
+}
+
+function compile(path: string, includes: readonly string[]): BinarySchema {
+  const flags = ["--binary", "--schema", "--bfbs-comments", "--bfbs-builtins", "--bfbs-filenames"];
+  const [bytes] = flatc([...flags, dirname(path), path], includes).values();
+  return decode(bytes!, path, "save this schema and those it includes as UTF-8");
+}
+
+/** A binary schema has the root type and identifier of its main file only, so each other file is asked alone. */
+function findRoots(schema: Schema, includes: readonly string[]): void {
+  const declarations = new Map(declarationsOf(schema).map((found) => [found.fullName, found]));
+  for (const file of schema.files) {
+    if (file === schema.main || !readFileSync(file.path, "utf8").includes("root_type")) continue;
+    try {
+      const { rootTable, fileIdent } = compile(file.path, includes);
+      const table = rootTable && declarations.get(rootTable.name);
+      if (table?.kind === "table") file.root = { table, identifier: fileIdent || undefined };
+    } catch (error) {
+      // A file that leans on what its includer declares has no root type in any language.
+      if (!(error instanceof FlatcError)) throw error;
+    }
+  }
+}
+
+/** Reads a `.fbs` file through flatc, or a `.bfbs` file without it. */
+export function loadSchema(file: string, includes: readonly string[] = []): Schema {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`${file}: no such file`);
+  if (![".fbs", ".bfbs"].includes(extname(file))) throw new Error(`${file}: a schema ends in .fbs or .bfbs`);
+  const path = resolve(file);
+  const isSource = extname(path) === ".fbs";
+  const binary = isSource ? compile(path, includes) : decode(readFileSync(path), path, "not a binary schema");
+  if (binary.advancedFeatures & STRING_AND_VECTOR_DEFAULTS) {
+    throw new Error(
+      `${path}: defaults for strings and vectors are not supported, since a binary schema drops them`,
+    );
+  }
+
+  const schema = fromBinary(binary, path);
+  if (isSource) {
+    findRoots(schema, [...includes, dirname(path)]);
+    recoverDefaults(schema, includes);
+  }
+  return schema;
+}

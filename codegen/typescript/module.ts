@@ -1,0 +1,93 @@
+import { basename } from "node:path";
+import type { Declaration, SchemaFile, Service, Table } from "../model.js";
+import { banner } from "../output.js";
+import { readStruct, readTable, readUnion } from "./read.js";
+import type { Scope } from "./scope.js";
+import { docComment, key, print, quote, type Lines } from "./syntax.js";
+import { declareEnum, declareObject, declareUnion } from "./types.js";
+import { writeStruct, writeTable, writeUnion } from "./write.js";
+
+function declareCodec(scope: Scope, table: Table): Lines {
+  const { name, input } = scope.exported(table);
+  const identifier = scope.file.root?.table === table ? scope.file.root.identifier : undefined;
+  const parts = [quote(name), scope.name(table, "write"), scope.name(table, "read")];
+  if (identifier !== undefined) parts.push(quote(identifier));
+  return [
+    ...docComment(table.doc),
+    `export const ${name}: ${scope.support("TableCodec")}<${input}, ${name}> =`,
+    [`/* @__PURE__ */ ${scope.support("table")}(${parts.join(", ")});`],
+  ];
+}
+
+/** A root type from an included file gets a codec here too, which has this file's identifier. */
+function declareIncludedRoot(scope: Scope, table: Table): Lines {
+  const { name, input } = scope.exported(table);
+  return [
+    `export type ${name} = ${scope.name(table, "type")};`,
+    `export type ${input} = ${scope.name(table, "input")};`,
+    ...declareCodec(scope, table),
+  ];
+}
+
+function declareContract(scope: Scope, service: Service): Lines {
+  const codec = (table: Table): string => scope.name(table, "value");
+  const methods = service.methods.flatMap(({ doc, packet, input, output, refusal }) => {
+    const codecs = [input, output, refusal].filter((table) => table !== undefined).map(codec);
+    return [
+      ...docComment(doc),
+      `${key(packet)}: ${scope.support(output ? "request" : "oneWay")}(${codecs.join(", ")}),`,
+    ];
+  });
+  const lifecycle = Object.entries(service.lifecycle).flatMap(([role, table]) =>
+    table ? [`${role}: ${codec(table)}`] : [],
+  );
+  return [
+    ...docComment(service.doc),
+    `export const ${scope.name(service, "value")} = ${scope.support("contract")}(${quote(service.contract)}, {`,
+    methods,
+    lifecycle.length > 0 ? `}, { ${lifecycle.join(", ")} });` : "});",
+  ];
+}
+
+/** What users import, and the functions behind it. */
+function blocksOf(scope: Scope, declaration: Declaration): { api: Lines[]; functions: Lines[] } {
+  const sides = ["type", "input"] as const;
+  switch (declaration.kind) {
+    case "enum":
+      return { api: [declareEnum(scope, declaration)], functions: [] };
+    case "service":
+      return { api: [declareContract(scope, declaration)], functions: [] };
+    case "union":
+      return {
+        api: sides.map((side) => declareUnion(scope, declaration, side)),
+        functions: [writeUnion(scope, declaration), readUnion(scope, declaration)],
+      };
+    case "struct":
+      return {
+        api: sides.map((side) => declareObject(scope, declaration, side)),
+        functions: [writeStruct(scope, declaration), readStruct(scope, declaration)],
+      };
+    case "table":
+      return {
+        api: [
+          ...sides.map((side) => declareObject(scope, declaration, side)),
+          declareCodec(scope, declaration),
+        ],
+        functions: [writeTable(scope, declaration), readTable(scope, declaration)],
+      };
+  }
+}
+
+export function printModule(scope: Scope, moduleOf: (file: SchemaFile) => string): string {
+  const { path, declarations, root } = scope.file;
+  const parts = declarations.map((declaration) => blocksOf(scope, declaration));
+  const api = parts.flatMap((part) => part.api);
+  if (root && root.table.file !== scope.file) api.push(declareIncludedRoot(scope, root.table));
+  const functions = [...parts.flatMap((part) => part.functions), ...scope.helpers.values()];
+  const blocks: Lines[] = [
+    [`// ${banner(basename(path))}`, "/* eslint-disable */", ...scope.importLines(moduleOf)],
+    ...(api.length > 0 ? api : [["export {};"]]),
+    ...(functions.length > 0 ? [["// The rest is for generated code only."], ...functions] : []),
+  ];
+  return blocks.map((block) => print(block)).join("\n");
+}
