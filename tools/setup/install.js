@@ -1,0 +1,84 @@
+// Installs what a fresh clone lacks. It is plain JavaScript, because it runs before TypeScript is installed.
+// Usage: node tools/setup/install.js [--tools] [PROGRAM...]
+import { execFileSync, spawnSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+
+/** @type {Record<string, { apt: string[], brew: string[], check?: string }>} */
+const PROGRAMS = {
+  flatc: { apt: ["flatbuffers-compiler"], brew: ["flatbuffers"] },
+  "nats-server": { apt: ["nats-server"], brew: ["nats-server"] },
+};
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+
+/**
+ * Its output goes to standard error, so that a command that runs this keeps standard output for its result.
+ * @param {string} command
+ * @param {string[]} args
+ */
+function run(command, args) {
+  console.error(`> ${command} ${args.join(" ")}`);
+  execFileSync(command, args, { cwd: root, stdio: ["inherit", 2, 2] });
+}
+
+/** @param {string} test A shell command. */
+function succeeds(test) {
+  // Debian puts some servers in /usr/sbin, which is not on every user's PATH.
+  return spawnSync("sh", ["-c", `PATH="$PATH:/usr/sbin"; ${test}`], { stdio: "ignore" }).status === 0;
+}
+
+/** @param {string} path */
+function modifiedAt(path) {
+  return statSync(`${root}/${path}`, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
+
+/** @param {string[]} names */
+function installPrograms(names) {
+  const missing = names.flatMap((name) => {
+    const program = PROGRAMS[name];
+    if (!program) throw new Error(`unknown program ${name}; known: ${Object.keys(PROGRAMS).join(", ")}`);
+    return succeeds(program.check ?? `command -v ${name}`) ? [] : [{ name, ...program }];
+  });
+  if (missing.length === 0) return;
+  const list = missing.map(({ name }) => name).join(", ");
+  console.error(`Installing ${list}.`);
+  if (succeeds("command -v apt-get")) {
+    const [command = "", ...prefix] = [
+      ...(process.getuid?.() === 0 ? [] : ["sudo"]),
+      "env",
+      "DEBIAN_FRONTEND=noninteractive",
+      "apt-get",
+      "-qq",
+    ];
+    run(command, [...prefix, "update"]);
+    run(command, [
+      ...prefix,
+      "install",
+      "-y",
+      "--no-install-recommends",
+      ...missing.flatMap(({ apt }) => apt),
+    ]);
+  } else if (succeeds("command -v brew")) {
+    run("brew", ["install", ...missing.flatMap(({ brew }) => brew)]);
+  } else {
+    throw new Error(`there is neither apt-get nor Homebrew here; install these and run again: ${list}`);
+  }
+}
+
+try {
+  const { values, positionals } = parseArgs({
+    options: { tools: { type: "boolean" } },
+    allowPositionals: true,
+  });
+  if (modifiedAt("node_modules/.package-lock.json") < modifiedAt("package-lock.json")) {
+    console.error("Installing npm packages.");
+    // No package here needs its install script: zeromq ships its binaries.
+    run("npm", ["install", "--no-save", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  }
+  installPrograms(values.tools ? Object.keys(PROGRAMS) : positionals);
+} catch (error) {
+  console.error(`setup failed: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,145 @@
+import type { Timer } from "../core/clock.js";
+import type { Environment } from "../core/environment.js";
+import { notRun, SpotwireError } from "../core/errors.js";
+import { overLimit } from "../core/settings.js";
+import type { Reply, Routed } from "../wire/generated/message.js";
+import type { PendingCalls } from "./pending-calls.js";
+import type { Waitlist } from "./waitlist.js";
+
+/** FC-1: a message costs its bytes, and a fixed amount for the objects that carry it. */
+export function costOf(bytes: number): number {
+  return bytes + 256;
+}
+
+/** A Routed frame on its way out. Its call id and time left are set when a link accepts it. */
+export type OutgoingFrame = Routed & { payload: Uint8Array };
+
+/** How a request ends: how long it waits, and what turns its Reply into a result or a throw. */
+export interface Expectation {
+  readonly timeoutMs: number;
+  readonly read: (reply: Reply) => unknown;
+}
+
+/** What all the calls of one host share. */
+export class CallTracker {
+  active = 0;
+  waitingBytes = 0;
+  /** Calls by signal, so that a signal needs one listener however many calls share it. */
+  private readonly bySignal = new WeakMap<AbortSignal, Set<Call>>();
+
+  constructor(readonly env: Environment) {}
+
+  sharing(signal: AbortSignal): Set<Call> {
+    let calls = this.bySignal.get(signal);
+    if (!calls) {
+      const created = (calls = new Set<Call>());
+      this.bySignal.set(signal, created);
+      signal.addEventListener("abort", () => created.forEach((call) => call.fail(signal.reason)), {
+        once: true,
+      });
+    }
+    return calls;
+  }
+}
+
+/** One outgoing send or request. It may wait, is accepted by one link at most, and ends exactly once (CL-7). */
+export class Call {
+  private ended = false;
+  private timer: Timer | undefined;
+  private waitlist: Waitlist | undefined;
+  private pending: PendingCalls | undefined;
+  private readonly siblings: Set<Call> | undefined;
+
+  constructor(
+    private readonly tracker: CallTracker,
+    readonly frame: OutgoingFrame,
+    /** Undefined for a send. */
+    private readonly expectation: Expectation | undefined,
+    signal: AbortSignal | undefined,
+    private readonly resolve: (result: unknown) => void,
+    private readonly reject: (error: unknown) => void,
+  ) {
+    tracker.active++;
+    this.siblings = signal && tracker.sharing(signal).add(this);
+  }
+
+  /** Names the call in an error. */
+  get label(): string {
+    return `"${this.frame.packet}" to "${this.frame.target}"`;
+  }
+
+  /** Joins a waitlist, or moves to another. One send timeout covers all its waiting (CL-4). */
+  wait(waitlist: Waitlist): void {
+    const { tracker } = this;
+    const { clock, limits, timeouts } = tracker.env;
+    if (this.waitlist) {
+      this.waitlist.remove(this);
+    } else if (tracker.waitingBytes >= limits.waitingBytes) {
+      const { waitingBytes } = tracker;
+      const excess = overLimit(
+        "the backlog of calls",
+        waitingBytes + this.size,
+        "limits.waitingBytes",
+        limits.waitingBytes,
+      );
+      return this.fail(notRun("CapacityExceeded", excess));
+    } else {
+      tracker.waitingBytes += this.size;
+      this.timer = clock.setTimeout(() => this.fail(this.waitlist?.expiry(this)), timeouts.sendMs);
+    }
+    this.waitlist = waitlist;
+    waitlist.add(this);
+  }
+
+  /** A link is about to send the frame. That completes a send, and starts a request's timeout (CL-6). */
+  accept(pending: PendingCalls): void {
+    this.stopWaiting();
+    if (!this.expectation) {
+      if (this.end()) this.resolve(undefined);
+      return;
+    }
+    const { timeoutMs } = this.expectation;
+    this.pending = pending;
+    this.frame.callId = pending.add(this);
+    this.frame.timeLeftMs = timeoutMs;
+    this.timer = this.tracker.env.clock.setTimeout(() => {
+      this.fail(new SpotwireError("DeadlineExceeded", `${this.label} got no reply within ${timeoutMs} ms`));
+    }, timeoutMs);
+  }
+
+  answer(reply: Reply): void {
+    if (!this.end()) return;
+    try {
+      this.resolve(this.expectation?.read(reply));
+    } catch (error) {
+      this.reject(error);
+    }
+  }
+
+  fail(error: unknown): void {
+    if (this.end()) this.reject(error);
+  }
+
+  private get size(): number {
+    return costOf(this.frame.payload.length);
+  }
+
+  private stopWaiting(): void {
+    if (!this.waitlist) return;
+    this.tracker.env.clock.clearTimeout(this.timer);
+    this.tracker.waitingBytes -= this.size;
+    this.waitlist.remove(this);
+    this.waitlist = this.timer = undefined;
+  }
+
+  private end(): boolean {
+    if (this.ended) return false;
+    this.ended = true;
+    this.stopWaiting();
+    this.tracker.env.clock.clearTimeout(this.timer);
+    this.pending?.remove(this.frame.callId);
+    this.siblings?.delete(this);
+    if (--this.tracker.active === 0) this.tracker.env.progress.notify();
+    return true;
+  }
+}

@@ -1,0 +1,24 @@
+import type { ReceivedBy, SentBy } from "../contract/codec.js";
+import type { Contract, Methods, RequestMethod } from "../contract/contract.js";
+import type { RequestOptions, SendOptions } from "./outbox.js";
+import type { RawPayload } from "./payload.js";
+import type { Target } from "./target.js";
+
+/** A contract's methods as functions. A one-way method resolves once this host has accepted the message. */
+export type Client<M extends Methods> = {
+  readonly [Packet in keyof M]: M[Packet] extends RequestMethod<infer Input, infer Output, unknown>
+    ? (payload: SentBy<Input>, options?: RequestOptions) => Promise<ReceivedBy<Output>>
+    : (payload: SentBy<M[Packet]["input"]>, options?: SendOptions) => Promise<void>;
+};
+
+/** The ways to call out. A host offers them, and so does the context of every handler. */
+export interface Clients {
+  /** Each call goes to one of the nodes that serve the channel, in proportion to their weights. */
+  channel<M extends Methods>(contract: Contract<M>): Client<M>;
+  /** Each call goes to this node and no other. */
+  node<M extends Methods>(contract: Contract<M>, mesh: string, rid: string): Client<M>;
+  /** A request with no contract, for gateways and tools. A refusal's `detail` is a `RawPayload` too. */
+  request(target: Target, packet: string, payload: RawPayload, options?: RequestOptions): Promise<RawPayload>;
+  /** A send with no contract, for gateways and tools. */
+  send(target: Target, packet: string, payload: RawPayload, options?: SendOptions): Promise<void>;
+}

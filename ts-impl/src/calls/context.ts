@@ -1,0 +1,120 @@
+import { MAX_DELAY_MS, type Timer } from "../core/clock.js";
+import type { Environment } from "../core/environment.js";
+import { notRun, SpotwireError } from "../core/errors.js";
+import { boundLogger, type Logger } from "../core/logger.js";
+import type { MetadataEntry } from "../wire/generated/message.js";
+import { Caller } from "./caller.js";
+import type { Clients } from "./clients.js";
+import { fromEntries, type Metadata } from "./metadata.js";
+import type { Outbox } from "./outbox.js";
+
+/** What every handler is given. Calls made through it may go on while the host shuts down. */
+export interface HandlerContext extends Clients {
+  /** What the caller attached. It travels no further, except for the keys in `propagateMetadata`. */
+  readonly metadata: Metadata;
+  /** Aborts when the caller's time is up, or when the host can wait no longer for this handler. */
+  readonly signal: AbortSignal;
+  /** The host's logger, with the call's target and packet on each line. */
+  readonly log: Logger;
+}
+
+/** The part of a request handler's context that refuses. */
+export interface Refusing<Detail> {
+  /** Ends the handler. The caller gets a `Rejected` error with this message and detail. */
+  reject(message: string, detail: Detail): never;
+}
+
+/** What all the handlers of one host share. */
+export class HandlerScope {
+  /** SD-7: the host has given up on its handlers. */
+  stopped = false;
+  readonly controllers = new Set<AbortController>();
+
+  constructor(
+    readonly env: Environment,
+    readonly outbox: Outbox,
+    readonly propagatedKeys: readonly string[],
+  ) {}
+
+  stop(): void {
+    this.stopped = true;
+    for (const controller of this.controllers) controller.abort(stoppedError());
+  }
+}
+
+function stoppedError(): SpotwireError {
+  return notRun("ShuttingDown", "the host has stopped");
+}
+
+/** What started a handler: a message, or a timer or hook that stands in for one. */
+export interface Trigger {
+  readonly frame: {
+    readonly target: string;
+    readonly packet: string;
+    readonly metadata?: readonly MetadataEntry[] | undefined;
+  };
+  readonly expiresAt: number;
+}
+
+/** The context of one run of one handler. What few handlers use is made on first use. */
+export class Context extends Caller implements HandlerContext, Refusing<unknown> {
+  readonly #scope: HandlerScope;
+  readonly #trigger: Trigger;
+  #metadata: Record<string, string> | undefined;
+  #controller: AbortController | undefined;
+  #timer: Timer | undefined;
+  #finished = false;
+
+  constructor(scope: HandlerScope, trigger: Trigger) {
+    super(scope.outbox);
+    this.#scope = scope;
+    this.#trigger = trigger;
+  }
+
+  get metadata(): Record<string, string> {
+    return (this.#metadata ??= fromEntries(this.#trigger.frame.metadata));
+  }
+
+  get log(): Logger {
+    const { target, packet } = this.#trigger.frame;
+    return boundLogger(this.#scope.env.monitor.log, { target, packet });
+  }
+
+  get signal(): AbortSignal {
+    if (this.#controller) return this.#controller.signal;
+    const controller = (this.#controller = new AbortController());
+    const { env, controllers, stopped } = this.#scope;
+    const timeLeft = this.#trigger.expiresAt - env.clock.now();
+    const expire = (): void =>
+      controller.abort(new SpotwireError("DeadlineExceeded", "the caller's time is up"));
+    if (stopped) controller.abort(stoppedError());
+    else if (timeLeft <= 0) expire();
+    else if (!this.#finished) {
+      controllers.add(controller);
+      if (timeLeft <= MAX_DELAY_MS) this.#timer = env.clock.setTimeout(expire, timeLeft);
+    }
+    return controller.signal;
+  }
+
+  reject(message: string, detail: unknown): never {
+    throw new SpotwireError("Rejected", message, { detail });
+  }
+
+  admit(): void {
+    if (this.#scope.stopped) throw stoppedError();
+  }
+
+  inherited(): Metadata | undefined {
+    const keys = this.#scope.propagatedKeys;
+    if (keys.length === 0) return undefined;
+    return Object.fromEntries(Object.entries(this.metadata).filter(([key]) => keys.includes(key)));
+  }
+
+  /** The handler has ended. */
+  finish(): void {
+    this.#finished = true;
+    if (!this.#controller) return;
+    this.#scope.env.clock.clearTimeout(this.#timer);
+    this.#scope.controllers.delete(this.#controller);
+  }
+}

@@ -1,0 +1,56 @@
+import type { ReceivedBy } from "../contract/codec.js";
+import type { RequestMethod } from "../contract/contract.js";
+import { SpotwireError } from "../core/errors.js";
+import { nameOf } from "../wire/enums.js";
+import { ErrorCode, type Failure, type Reply } from "../wire/generated/message.js";
+import { decodePayload, rawPayloadOf, type RawPayload } from "./payload.js";
+
+/** Refusals that came in a Reply, each with the method whose refusal type its detail has, if any. */
+const received = new WeakMap<SpotwireError, RequestMethod | undefined>();
+
+/**
+ * Tells whether an error is a refusal with this method's detail, and types that `detail`.
+ * A refusal with no detail, as an interceptor may give, has only the code `Rejected`.
+ *
+ * @example
+ * if (isRefusal(error, Auction.methods.bid)) console.log(error.detail.minimum);
+ */
+export function isRefusal<M extends RequestMethod>(
+  error: unknown,
+  method: M,
+): error is SpotwireError<ReceivedBy<M["refusal"]>> {
+  return error instanceof SpotwireError && received.get(error) === method;
+}
+
+/** ER-4: a handler's own refusal passes to its caller; one that it merely failed to catch does not. */
+export function isOwnRefusal(error: unknown): error is SpotwireError {
+  return error instanceof SpotwireError && error.code === "Rejected" && !received.has(error);
+}
+
+function errorOf(failure: Failure, detail: unknown, method: RequestMethod | undefined): SpotwireError {
+  const code = nameOf(ErrorCode, failure.code) ?? "InternalFailure";
+  const { message = code, notRun, errorId } = failure;
+  const error = new SpotwireError(code, message, { notRun, errorId, detail });
+  if (code === "Rejected") received.set(error, method);
+  return error;
+}
+
+function hasDetail(reply: Reply): boolean {
+  return reply.failure?.code === ErrorCode.Rejected && (reply.payload?.length ?? 0) > 0;
+}
+
+/** The result that a Reply holds, or a promise of it. Throws its failure. */
+export function readReply(reply: Reply, packet: string, method: RequestMethod): unknown {
+  const { failure } = reply;
+  if (!failure) return decodePayload(method.output, reply, packet, false);
+  if (!hasDetail(reply)) throw errorOf(failure, undefined, undefined);
+  return Promise.resolve(decodePayload(method.refusal, reply, packet, false)).then((detail) => {
+    throw errorOf(failure, detail, method);
+  });
+}
+
+export function readRawReply(reply: Reply): RawPayload {
+  if (reply.failure)
+    throw errorOf(reply.failure, hasDetail(reply) ? rawPayloadOf(reply) : undefined, undefined);
+  return rawPayloadOf(reply);
+}

@@ -1,0 +1,85 @@
+import { Context, type HandlerScope } from "../calls/context.js";
+import type { Delivery } from "../calls/delivery.js";
+import { bindHandlers, type BoundMethod, type BoundMethods } from "../calls/handlers.js";
+import type { Invocation } from "../calls/invoker.js";
+import type { Target } from "../calls/target.js";
+import type { Executor } from "../execution/executor.js";
+import { Gate } from "../execution/gate.js";
+import type { Job } from "../execution/job-list.js";
+import type { ChannelContext, ChannelService, NodeContext, NodeService } from "./service.js";
+
+class ChannelHandlerContext extends Context implements ChannelContext {
+  constructor(
+    scope: HandlerScope,
+    delivery: Delivery,
+    readonly channelName: string,
+  ) {
+    super(scope, delivery);
+  }
+}
+
+class NodeHandlerContext extends Context implements NodeContext {
+  readonly sourceRid: string;
+
+  constructor(
+    scope: HandlerScope,
+    delivery: Delivery,
+    readonly mesh: string,
+  ) {
+    super(scope, delivery);
+    this.sourceRid = delivery.origin.rid;
+  }
+}
+
+class ServiceJob implements Job, Invocation {
+  next: Job | undefined;
+
+  constructor(
+    private readonly queue: ServiceQueue,
+    readonly delivery: Delivery,
+    readonly bound: BoundMethod,
+  ) {}
+
+  get target(): Target {
+    return this.queue.target;
+  }
+
+  run(): void {
+    const { delivery, target } = this;
+    const { invoker } = this.queue.executor;
+    const context =
+      target.kind === "node"
+        ? new NodeHandlerContext(invoker.scope, delivery, target.mesh)
+        : new ChannelHandlerContext(invoker.scope, delivery, delivery.frame.target);
+    invoker.run(this, context);
+  }
+
+  done(): void {
+    this.queue.executor.jobs.remove(this.delivery.cost);
+    this.queue.gate.leave();
+  }
+}
+
+/** CH-9: the calls to one channel or node service, which start in order and may overlap. */
+export class ServiceQueue {
+  readonly gate: Gate;
+  private readonly methods: BoundMethods;
+
+  constructor(
+    readonly executor: Executor,
+    { contract, handlers }: ChannelService | NodeService,
+    readonly target: Target,
+  ) {
+    this.gate = new Gate(executor.scheduler, executor.invoker.scope.env.limits.handlersInFlight);
+    this.methods = bindHandlers(contract, handlers);
+  }
+
+  /** True if the call was queued; otherwise it has been refused. */
+  enqueue(delivery: Delivery): boolean {
+    const bound = this.executor.invoker.match(delivery, this.methods);
+    if (!bound) return false;
+    this.executor.jobs.add(delivery.cost);
+    this.gate.enter(new ServiceJob(this, delivery, bound));
+    return true;
+  }
+}

@@ -1,0 +1,52 @@
+import type { HandlerContext } from "../calls/context.js";
+import type { Handlers } from "../calls/handlers.js";
+import type { Contract, Methods } from "../contract/contract.js";
+
+/** The context of a channel's handler. It does not say who called: any node may, by any path. */
+export interface ChannelContext extends HandlerContext {
+  readonly channelName: string;
+}
+
+/** The context of a node service's handler. */
+export interface NodeContext extends HandlerContext {
+  readonly mesh: string;
+  /** The RID of the node that called. */
+  readonly sourceRid: string;
+}
+
+/** A channel's contract with its handlers, from {@link serve}. */
+export interface ChannelService {
+  readonly kind: "channel";
+  readonly contract: Contract;
+  readonly handlers: object;
+  readonly weight: number | undefined;
+}
+
+/** A node service's contract with its handlers, from {@link serveNode}. */
+export interface NodeService {
+  readonly kind: "node";
+  readonly contract: Contract;
+  readonly handlers: object;
+}
+
+export interface ServeOptions {
+  /** This node's share of the channel's calls, from 0 to 10000. The default is 100, and 0 means none. */
+  readonly weight?: number | undefined;
+}
+
+/** Serves a channel. List the result in a mesh's `channels`. */
+export function serve<M extends Methods>(
+  contract: Contract<M>,
+  handlers: NoInfer<Handlers<M, ChannelContext>>,
+  { weight }: ServeOptions = {},
+): ChannelService {
+  return { kind: "channel", contract, handlers, weight };
+}
+
+/** Serves calls that name this very node. List the result in a mesh's `nodeServices`. */
+export function serveNode<M extends Methods>(
+  contract: Contract<M>,
+  handlers: NoInfer<Handlers<M, NodeContext>>,
+): NodeService {
+  return { kind: "node", contract, handlers };
+}

@@ -1,0 +1,15 @@
+import type { Clock } from "./clock.js";
+import type { Monitor } from "./monitor.js";
+import type { Progress } from "./progress.js";
+import type { Random } from "./random.js";
+import type { Limits, Timeouts } from "./settings.js";
+
+/** What every part of one host shares. */
+export interface Environment {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly timeouts: Readonly<Timeouts>;
+  readonly limits: Readonly<Limits>;
+  readonly monitor: Monitor;
+  readonly progress: Progress;
+}

@@ -1,0 +1,64 @@
+/** Where a host is in its life. */
+export type HostState = "Preparing" | "Serving" | "Relocating" | "Relocated" | "Draining" | "Stopped";
+
+/** What a node does with Spots and Actors. */
+export type ObjectRole = "none" | "client" | "server";
+
+/** Why a link was refused or has ended. spec/handshake.md defines all but the last three. */
+export type LinkEndReason =
+  | "ProtocolError"
+  | "VersionMismatch"
+  | "MeshMismatch"
+  | "TrustMismatch"
+  | "UnexpectedRid"
+  | "SameRid"
+  | "Duplicate"
+  | "LifecycleConflict"
+  | "NotNeeded"
+  | "ShuttingDown"
+  | "Timeout"
+  | "LaneLost"
+  /** The other end gave a reason that this version does not know. */
+  | "Refused"
+  /** One end closed the link in good order. */
+  | "Goodbye"
+  /** A connection failed or was cut. */
+  | "ConnectionLost";
+
+/** Why a message was dropped with nobody to tell. */
+export type DropReason =
+  | "notFound"
+  | "typeMismatch"
+  | "overLimit"
+  | "expired"
+  | "shuttingDown"
+  | "unavailable"
+  | "handlerFailed"
+  | "rejected"
+  | "callerGone"
+  | "unknownFrame";
+
+/** Something that happened to a host. Each is logged too. */
+export type HostEvent =
+  | { type: "state"; state: HostState }
+  /** The job queue has filled up and senders are held back, or it has room again. */
+  | { type: "pressure"; paused: boolean; bytes: number }
+  | { type: "peerReady"; mesh: string; rid: string; generation: string; endpoint: string | undefined }
+  /** A peer's state or weights changed. */
+  | { type: "peerUpdated"; mesh: string; rid: string; state: HostState; weights: Record<string, number> }
+  | { type: "peerLost"; mesh: string; rid: string; reason: LinkEndReason; message: string }
+  /** A dial, by this node or to it, did not lead to a link. Repeats of one cause for one intent are left out. */
+  | {
+      type: "linkFailed";
+      mesh: string;
+      /** What this node dialed; undefined if it was dialed. */
+      endpoint: string | undefined;
+      rid: string | undefined;
+      reason: LinkEndReason;
+      message: string;
+    }
+  /** One of the two connections to a peer came into use, or was cut. */
+  | { type: "lane"; mesh: string; rid: string; lane: "application" | "completion"; up: boolean }
+  /** A peer on another machine advertises an address that only its own machine can dial. */
+  | { type: "peerUndialable"; mesh: string; rid: string; endpoint: string; machine: string }
+  | { type: "dropped"; reason: DropReason; message: string };

@@ -1,0 +1,75 @@
+import type { DropReason, HostEvent, LinkEndReason } from "./events.js";
+import { boundLogger, shielded, type Logger, type LogLevel } from "./logger.js";
+
+/** A host's events. */
+export interface HostEvents {
+  /** Calls the listener for each event from now on, until the function that this returns is called. */
+  subscribe(listener: (event: HostEvent) => void): () => void;
+}
+
+const ROUTINE_ENDINGS: readonly LinkEndReason[] = ["Goodbye", "Duplicate", "NotNeeded", "ShuttingDown"];
+
+function describe(event: HostEvent): [LogLevel, string] {
+  switch (event.type) {
+    case "state":
+      return ["info", `host is ${event.state}`];
+    case "pressure":
+      return event.paused
+        ? ["warn", "job queue is full; senders are paused"]
+        : ["info", "job queue has room again"];
+    case "peerReady":
+      return ["info", "peer is ready"];
+    case "peerUpdated":
+      return ["debug", "peer changed its state or weights"];
+    case "peerLost":
+      return [event.reason === "Goodbye" ? "info" : "warn", "peer is gone"];
+    case "linkFailed":
+      return [ROUTINE_ENDINGS.includes(event.reason) ? "debug" : "warn", "could not open a link"];
+    case "lane":
+      return ["debug", event.up ? "lane is up" : "lane is down"];
+    case "peerUndialable":
+      return [
+        "warn",
+        "a peer on another machine advertises a loopback address; set its `listen` or `advertise`",
+      ];
+    case "dropped":
+      return ["warn", "dropped a message"];
+  }
+}
+
+/** The one way in which the runtime tells the outside what happened: a log line, an event and a count. */
+export class Monitor implements HostEvents {
+  readonly log: Logger;
+  readonly drops: Partial<Record<DropReason, number>> = {};
+  private readonly listeners = new Set<(event: HostEvent) => void>();
+
+  constructor(logger: Logger) {
+    this.log = boundLogger(logger, {});
+  }
+
+  subscribe(listener: (event: HostEvent) => void): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  }
+
+  report(event: HostEvent): void {
+    const [level, message] = describe(event);
+    const { type, ...fields } = event;
+    this.log[level]({ event: type, ...fields }, message);
+    for (const listener of this.listeners) {
+      // Apart from the code that reports, so that a listener may call back into the host.
+      queueMicrotask(() => {
+        if (!this.listeners.has(listener)) return;
+        shielded(
+          () => listener(event),
+          (err) => this.log.error({ err, event: type }, "an event listener failed"),
+        );
+      });
+    }
+  }
+
+  drop(reason: DropReason, message: string): void {
+    this.drops[reason] = (this.drops[reason] ?? 0) + 1;
+    this.report({ type: "dropped", reason, message });
+  }
+}

@@ -1,0 +1,88 @@
+/** How long a host waits, in milliseconds. */
+export interface Timeouts {
+  /** For a route and for credit, before a call is accepted. */
+  sendMs: number;
+  /** For a reply, unless the call gives its own `timeoutMs`. */
+  requestMs: number;
+  /** For a link to open, or to close in good order. */
+  handshakeMs: number;
+  /** Between pings. */
+  pingMs: number;
+  /** For a word from a peer. A closed socket is noticed at once; this is for a frozen process or a cut cable. */
+  deadMs: number;
+  /** Before the first redial. The delay doubles from here. */
+  redialMinMs: number;
+  /** Between redials, at most. */
+  redialMaxMs: number;
+  /** For accepted work, on shutdown. */
+  drainMs: number;
+}
+
+/** How much a host holds. */
+export interface Limits {
+  /** One payload. */
+  messageBytes: number;
+  /** The keys and values of one call's metadata. */
+  metadataBytes: number;
+  /** What one peer may send before it has to wait for credit. */
+  windowBytes: number;
+  /** Messages queued or being handled. Senders are paused at 80% of it, until it is down to 60%. */
+  jobQueueBytes: number;
+  /** Outgoing calls that wait for a route or for credit. */
+  waitingBytes: number;
+  /** Replies that one peer has yet to read. */
+  unreadBytes: number;
+  /** Handlers that run at once, for each channel or node service. */
+  handlersInFlight: number;
+}
+
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+export const DEFAULT_TIMEOUTS: Readonly<Timeouts> = {
+  sendMs: 1_000,
+  requestMs: 30_000,
+  handshakeMs: 5_000,
+  pingMs: 5_000,
+  deadMs: 15_000,
+  redialMinMs: 100,
+  redialMaxMs: 3_000,
+  // Inside the 30 s that Kubernetes gives a pod.
+  drainMs: 25_000,
+};
+
+export const DEFAULT_LIMITS: Readonly<Limits> = {
+  messageBytes: 16 * MiB,
+  metadataBytes: 4 * KiB,
+  windowBytes: 1 * MiB,
+  jobQueueBytes: 64 * MiB,
+  // Each of these two holds sixteen of the largest messages, so that a burst is not an error.
+  waitingBytes: 256 * MiB,
+  unreadBytes: 256 * MiB,
+  handlersInFlight: 1_024,
+};
+
+export const DEFAULT_WEIGHT = 100;
+export const MAX_WEIGHT = 10_000;
+export const DEFAULT_RID_PREFIX = "node";
+/** SE-1: loopback, on any free port. */
+export const DEFAULT_LISTEN = "tcp://127.0.0.1:0";
+
+/** Says what is wrong with a weight, if anything. */
+export function weightFault(weight: unknown): string | undefined {
+  const valid = typeof weight === "number" && Number.isInteger(weight) && weight >= 0 && weight <= MAX_WEIGHT;
+  return valid ? undefined : `must be a whole number from 0 to ${MAX_WEIGHT}, not ${String(weight)}`;
+}
+
+function formatBytes(bytes: number): string {
+  if (bytes < KiB) return `${bytes} bytes`;
+  const [unit, name] = bytes < MiB ? [KiB, "KiB"] : [MiB, "MiB"];
+  return `${Number((bytes / unit).toFixed(1))} ${name}`;
+}
+
+/** The message for a limit that was passed: it names the setting and both sizes. */
+export function overLimit(what: string, bytes: number, setting: string, limit: number): string {
+  const format =
+    formatBytes(bytes) === formatBytes(limit) ? (count: number) => `${count} bytes` : formatBytes;
+  return `${what} is ${format(bytes)}; ${setting} allows ${format(limit)}`;
+}

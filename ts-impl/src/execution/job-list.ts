@@ -1,0 +1,27 @@
+/** Work that waits its turn. It is in one list at a time, and is its own link in that list. */
+export interface Job {
+  next: Job | undefined;
+  /** Never throws. */
+  run(): void;
+}
+
+/** A first-in, first-out list that allocates nothing. */
+export class JobList {
+  private head: Job | undefined;
+  private tail: Job | undefined;
+
+  push(job: Job): void {
+    if (this.tail) this.tail.next = job;
+    else this.head = job;
+    this.tail = job;
+  }
+
+  shift(): Job | undefined {
+    const job = this.head;
+    if (!job) return undefined;
+    this.head = job.next;
+    job.next = undefined;
+    if (!this.head) this.tail = undefined;
+    return job;
+  }
+}

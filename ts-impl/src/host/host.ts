@@ -1,0 +1,42 @@
+import type { Clients } from "../calls/clients.js";
+import type { Contract } from "../contract/contract.js";
+import type { HostState } from "../core/events.js";
+import type { HostEvents } from "../core/monitor.js";
+import type { PeerConfig } from "./config.js";
+import type { HostSnapshot } from "./snapshot.js";
+
+/** A host's node in one mesh. */
+export interface Mesh {
+  readonly name: string;
+  readonly rid: string;
+  /** The address that peers dial. It is known once the host has started, and throws before. */
+  readonly endpoint: string;
+  /** Keeps a link to this peer from now on, dialing again whenever it is lost. It does not wait for the link. */
+  connect(peer: string | PeerConfig): void;
+  /** Stops keeping a link to this endpoint, and closes the one that it dialed. False if it was keeping none. */
+  disconnect(endpoint: string): boolean;
+}
+
+export interface ShutdownOptions {
+  /** How long accepted work may take, in place of `timeouts.drainMs`. */
+  readonly timeoutMs?: number | undefined;
+}
+
+export interface ShutdownResult {
+  /** False if time ran out, so that handlers were aborted or calls failed. */
+  readonly drained: boolean;
+}
+
+/** One running instance of Spotwire. It runs once: to start again, create another. */
+export interface Host extends Clients {
+  readonly state: HostState;
+  readonly events: HostEvents;
+  /** Binds, tries each configured peer once, and starts serving. Peers that are not up yet are dialed until they are. */
+  start(): Promise<void>;
+  /** Takes no new work, finishes what it has accepted, and closes. Calling it again gives the same result. */
+  shutdown(options?: ShutdownOptions): Promise<ShutdownResult>;
+  mesh(name: string): Mesh;
+  /** Changes this host's share of a channel that it serves: 0 to 10000, where 0 stops new calls to it. */
+  setWeight(channel: Contract | string, weight: number): void;
+  snapshot(): HostSnapshot;
+}

@@ -1,0 +1,136 @@
+import type { Timer } from "../core/clock.js";
+import { formatEndpoint, type Endpoint } from "../transport/endpoint.js";
+import { FramePipe } from "../transport/frame-pipe.js";
+import { maxBatchBytes } from "../wire/batch.js";
+import type { Accept } from "../wire/generated/handshake.js";
+import { judgeAccept, PROTOCOL_VERSION, type Expected } from "./admission.js";
+import { LANES } from "./lanes.js";
+import type { LinkHost } from "./link-host.js";
+import { Link, type Ending } from "./link.js";
+
+/** Whom to keep a link to. */
+export interface Destination extends Expected {
+  readonly endpoint: Endpoint;
+}
+
+/** LK-1: a standing instruction to keep a link to an endpoint, and the dialer's side of the handshake. */
+export class Intent {
+  /** SD-1: its first dial has become ready or failed. */
+  tried = false;
+  /** LK-10: the node that it keeps a member of the mesh. */
+  memberRid: string | undefined;
+  /** Why it has no link. */
+  failure: Ending | undefined;
+  private link: Link | undefined;
+  private reachedRid: string | undefined;
+  private failures = 0;
+  private timer: Timer | undefined;
+  private stopped = false;
+
+  constructor(
+    private readonly node: LinkHost,
+    readonly destination: Destination,
+  ) {
+    this.memberRid = destination.rid;
+  }
+
+  get connected(): boolean {
+    return this.link?.phase === "ready" || this.covered;
+  }
+
+  /** LK-3: the node that it leads to is a peer over another link. */
+  private get covered(): boolean {
+    const { failure, reachedRid } = this;
+    return failure?.reason === "Duplicate" && this.node.readyGeneration(reachedRid ?? "") !== undefined;
+  }
+
+  dial(): void {
+    if (this.stopped || this.covered) return;
+    const { env, transport, trust, mesh, topology, info, limits } = this.node;
+    const { endpoint, serverKey, rid: expectedRid } = this.destination;
+    let admittedRid: string | undefined;
+    const link: Link = (this.link = new Link(this.node, {
+      greeting: "Accept",
+      greeted: (greeting) => {
+        const accept = greeting as Accept;
+        this.reachedRid = accept.node.rid;
+        const refusal = judgeAccept(this.node, accept, this.destination);
+        if (refusal) return link.abort(refusal);
+        for (const lane of LANES) link.sendOn(lane, { type: "Confirm", value: {} });
+        admittedRid = this.memberRid = accept.node.rid;
+        this.failure = undefined;
+        this.failures = 0;
+        this.tried = true;
+        this.node.admit({ link, greeting: accept, announcedRevision: info.revision, dialed: true });
+      },
+      ended: (ending) => this.ended(ending, admittedRid),
+    }));
+
+    this.reachedRid = undefined;
+    const options = { endpoint, serverKey, trust, maxBatchBytes: maxBatchBytes(limits.messageBytes) };
+    const versions = { minVersion: PROTOCOL_VERSION, maxVersion: PROTOCOL_VERSION };
+    const hello = {
+      ...versions,
+      dialId: env.random.token(),
+      mesh,
+      topology,
+      node: info,
+      limits,
+      expectedRid,
+    };
+    for (const lane of LANES) {
+      link.attach(
+        lane,
+        (handler) => new FramePipe(env.clock, (pipe) => transport.dial(options, pipe), handler),
+      );
+      link.sendOn(lane, { type: "Hello", value: { ...hello, lane } });
+    }
+  }
+
+  /** A peer's link has ended, which this intent may have been standing by for. */
+  peerLost(rid: string): void {
+    if (rid === this.reachedRid && !this.link && !this.timer && !this.stopped) this.redial();
+  }
+
+  /** It dials no more, but keeps a link that is ready. */
+  stop(): void {
+    this.stopped = true;
+    this.node.env.clock.clearTimeout(this.timer);
+    if (this.link?.phase === "opening") this.link.close(`${this.node.info.rid} gave up its dial`);
+  }
+
+  /** LK-4: final. A new wish for this endpoint is a new Intent. */
+  remove(): void {
+    this.stop();
+    this.link?.close(`${this.node.info.rid} no longer wants this link`);
+  }
+
+  private ended(ending: Ending, admittedRid: string | undefined): void {
+    const repeated = ending.reason === this.failure?.reason && ending.message === this.failure.message;
+    this.link = undefined;
+    this.failure = ending;
+    this.tried = true;
+    this.reachedRid = ending.rid ?? this.reachedRid;
+    if (ending.reason === "Duplicate") this.memberRid = this.destination.rid ?? this.reachedRid;
+    if (!this.stopped) this.redial();
+
+    if (admittedRid !== undefined) this.node.lose(admittedRid, ending);
+    else if (!repeated && !this.stopped) {
+      this.node.reportFailure(formatEndpoint(this.destination.endpoint), this.reachedRid, ending);
+    }
+    this.node.env.progress.notify();
+  }
+
+  /** LK-2: jitter keeps the peers of a node that restarts from all dialing it at the same moment. */
+  private redial(): void {
+    const { clock, random, timeouts } = this.node.env;
+    const delay = Math.min(timeouts.redialMaxMs, timeouts.redialMinMs * 2 ** this.failures++);
+    this.timer = clock.setTimeout(
+      () => {
+        this.timer = undefined;
+        this.dial();
+      },
+      delay * (1 - random.fraction() / 2),
+    );
+  }
+}

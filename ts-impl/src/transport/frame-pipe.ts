@@ -1,0 +1,91 @@
+import { DecodeError, Writer } from "../codec/index.js";
+import type { Clock } from "../core/clock.js";
+import { BATCH_BYTES, readBatch } from "../wire/batch.js";
+import { Frame, type Body, type BodyInput } from "../wire/generated/frame.js";
+import type { Pipe, PipeHandler } from "./transport.js";
+
+/** Hears what happens on a frame pipe. */
+export interface FrameHandler {
+  frame(body: Body, length: number): void;
+  malformed(cause: string): void;
+  closed(cause: string): void;
+}
+
+/** A batch of one frame. */
+export function batchOf(body: BodyInput): Uint8Array {
+  const writer = new Writer();
+  Frame.writeSizePrefixed(writer, { body });
+  return writer.take();
+}
+
+/** A connection that carries frames: it gathers those that go out into batches, and verifies those that come in. */
+export class FramePipe implements PipeHandler {
+  private readonly pipe: Pipe;
+  private readonly writer = new Writer();
+  private flushScheduled = false;
+  private open = true;
+
+  constructor(
+    private readonly clock: Clock,
+    connect: (handler: PipeHandler) => Pipe,
+    /** It changes when an accepted connection has said which link it belongs to. */
+    public handler: FrameHandler,
+  ) {
+    this.pipe = connect(this);
+  }
+
+  /** Returns the frame's length. */
+  send(body: BodyInput): number {
+    if (!this.open) return 0;
+    const start = this.writer.length;
+    Frame.writeSizePrefixed(this.writer, { body });
+    const length = this.writer.length - start;
+    if (this.writer.length > BATCH_BYTES) {
+      this.flush();
+    } else if (!this.flushScheduled) {
+      this.flushScheduled = true;
+      this.clock.defer(this.scheduledFlush);
+    }
+    return length;
+  }
+
+  /** What has been sent still goes out. */
+  close(): void {
+    if (!this.open) return;
+    this.flush();
+    this.open = false;
+    this.pipe.close();
+  }
+
+  message(batch: Uint8Array): void {
+    try {
+      readBatch(batch, this.deliver);
+    } catch (error) {
+      if (!(error instanceof DecodeError)) throw error;
+      this.malformed(error.message);
+    }
+  }
+
+  malformed(cause: string): void {
+    if (this.open) this.handler.malformed(cause);
+  }
+
+  closed(cause: string): void {
+    if (!this.open) return;
+    this.open = false;
+    this.handler.closed(cause);
+  }
+
+  private readonly deliver = (body: Body, length: number): void => {
+    if (this.open) this.handler.frame(body, length);
+  };
+
+  private readonly scheduledFlush = (): void => {
+    this.flushScheduled = false;
+    this.flush();
+  };
+
+  private flush(): void {
+    if (this.open && this.writer.length > 0) this.pipe.send(this.writer.take());
+  }
+}

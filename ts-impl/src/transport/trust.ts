@@ -1,0 +1,50 @@
+import { createPrivateKey, createPublicKey } from "node:crypto";
+import { curveKeyPair } from "zeromq";
+
+/** The keys that encrypt a node's connections and decide who may make them. `spotwire keygen` makes one. */
+export interface TrustProfile {
+  /** Nodes admit each other only if their profiles have the same name. */
+  readonly name: string;
+  readonly publicKey: string;
+  readonly secretKey: string;
+  /** Public keys that are admitted besides this profile's own. */
+  readonly allow?: readonly string[] | undefined;
+}
+
+/** Makes a trust profile with a new key pair. Keep its `secretKey` as you would a password. */
+export function generateTrustProfile(name: string): TrustProfile {
+  const { publicKey, secretKey } = curveKeyPair();
+  return { name, publicKey, secretKey, allow: [] };
+}
+
+export function allows(trust: TrustProfile, publicKey: string | undefined): boolean {
+  return publicKey === trust.publicKey || (trust.allow ?? []).some((key) => key === publicKey);
+}
+
+const Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+
+/** The 32 bytes of a key written in Z85. Undefined if the text is no such key. */
+export function keyBytes(key: string): Buffer | undefined {
+  const digits = [...key].map((character) => Z85.indexOf(character));
+  if (digits.length !== 40 || digits.includes(-1)) return undefined;
+  const bytes = Buffer.alloc(32);
+  for (let group = 0; group < 8; group++) {
+    const word = digits.slice(group * 5, group * 5 + 5).reduce((sum, digit) => sum * 85 + digit);
+    if (word >= 2 ** 32) return undefined;
+    bytes.writeUInt32BE(word, group * 4);
+  }
+  return bytes;
+}
+
+/** What PKCS #8 puts before a raw X25519 key (RFC 8410). */
+const PKCS8_PREFIX = Buffer.from("302e020100300506032b656e04220420", "hex");
+
+/** Keys that do not belong together would otherwise show only as handshakes that fail. */
+export function isKeyPair(publicKey: Buffer, secretKey: Buffer): boolean {
+  const key = createPrivateKey({
+    key: Buffer.concat([PKCS8_PREFIX, secretKey]),
+    format: "der",
+    type: "pkcs8",
+  });
+  return createPublicKey(key).export({ format: "jwk" }).x === publicKey.toString("base64url");
+}

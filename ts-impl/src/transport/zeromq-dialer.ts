@@ -1,0 +1,88 @@
+import { Dealer, type Context, type Event } from "zeromq";
+import { messageOf } from "../core/errors.js";
+import type { DialOptions, Pipe, PipeHandler } from "./transport.js";
+import { Inlet, readAll, resolve, socketOptions } from "./zeromq-socket.js";
+
+/** As good as never. -1 would say so, but it also discards input that has not been read. */
+const NO_RECONNECT = 2 ** 30;
+
+/** SE-5: why a monitor's event means the end of the connection, if it does. */
+export function endingOf(event: Event, encrypted: boolean): string | undefined {
+  switch (event.type) {
+    case "close":
+    case "connect:retry":
+      return "nothing accepts connections there";
+    case "disconnect":
+      return "the connection closed";
+    case "handshake:error:auth":
+      return "this node's public key is not in the other node's trust.allow";
+    case "handshake:error:protocol":
+    case "handshake:error:other":
+      return encrypted
+        ? "the CURVE handshake failed: the other node has another public key than the one dialed, or no trust profile"
+        : "the ZeroMQ handshake failed: the other node requires a trust profile, or is not a Spotwire node";
+    default:
+      return undefined;
+  }
+}
+
+/** One connection that this node dialed: a DEALER that is used once. */
+export class DealerPipe implements Pipe {
+  private readonly inlet = new Inlet();
+  private socket: Dealer | undefined;
+  /** What was sent while the name was being looked up. */
+  private backlog: Uint8Array[] = [];
+
+  constructor(context: Context, options: DialOptions, handler: PipeHandler) {
+    this.inlet.handler = handler;
+    this.connect(context, options).catch((error: unknown) => this.end(messageOf(error)));
+  }
+
+  send(batch: Uint8Array): void {
+    if (!this.socket) this.backlog.push(batch);
+    // A send fails only if the connection has ended, and the monitor has the better account of that.
+    else if (!this.socket.closed) this.socket.send(batch).catch(() => {});
+  }
+
+  close(): void {
+    this.inlet.handler = undefined;
+    this.socket?.close();
+  }
+
+  private async connect(
+    context: Context,
+    { endpoint, maxBatchBytes, trust, serverKey }: DialOptions,
+  ): Promise<void> {
+    const { address, ipv6 } = await resolve(endpoint);
+    if (!this.inlet.handler) return;
+    const socket = (this.socket = new Dealer({
+      ...socketOptions(context, maxBatchBytes, trust !== undefined),
+      ...(trust && {
+        curveServerKey: serverKey,
+        curvePublicKey: trust.publicKey,
+        curveSecretKey: trust.secretKey,
+      }),
+      reconnectInterval: NO_RECONNECT,
+      ipv6,
+    }));
+    void this.watch(socket.events, trust !== undefined);
+    socket.connect(address);
+    for (const batch of this.backlog.splice(0)) this.send(batch);
+    void readAll(socket, (parts) => this.inlet.receive(parts[0]!, parts.length - 1));
+  }
+
+  /** Reads to the very end, since a monitor that nobody reads freezes its socket. */
+  private async watch(events: AsyncIterable<Event>, encrypted: boolean): Promise<void> {
+    let ending: string | undefined;
+    for await (const event of events) {
+      if (ending !== undefined) continue;
+      ending = endingOf(event, encrypted);
+      if (ending !== undefined) void this.end(ending);
+    }
+  }
+
+  private async end(cause: string): Promise<void> {
+    await this.inlet.end(cause);
+    this.close();
+  }
+}

@@ -1,0 +1,82 @@
+import { lookup } from "node:dns/promises";
+import { setImmediate } from "node:timers/promises";
+import type { Context, Readable, Socket } from "zeromq";
+import { formatEndpoint, type Endpoint } from "./endpoint.js";
+import type { PipeHandler } from "./transport.js";
+
+/** Options that every socket of a link has. */
+export function socketOptions(context: Context, maxBatchBytes: number, encrypted: boolean): SocketOptions {
+  return {
+    context,
+    // Long enough for a last Reject or Goodbye to leave, and short enough not to hold up the process's exit.
+    linger: 200,
+    // A send is then done at once, so there is never a second one pending. Credit bounds what is queued.
+    sendTimeout: 0,
+    sendHighWaterMark: 0,
+    // Input beyond this mark would be lost when the other end closes.
+    receiveHighWaterMark: 1_000_000,
+    maxMessageSize: maxBatchBytes + (encrypted ? CURVE_OVERHEAD : 0),
+  };
+}
+
+const CURVE_OVERHEAD = 33;
+
+interface SocketOptions {
+  context: Context;
+  linger: number;
+  sendTimeout: number;
+  sendHighWaterMark: number;
+  receiveHighWaterMark: number;
+  maxMessageSize: number;
+}
+
+/** Looks the name up here, since libzmq would stop all its I/O to do it. */
+export async function resolve({ host, port }: Endpoint): Promise<{ address: string; ipv6: boolean }> {
+  const { address, family } = await lookup(host, { order: "ipv4first" });
+  return { address: formatEndpoint({ host: address, port }), ipv6: family === 6 };
+}
+
+/** Reads a socket until it is closed. */
+export async function readAll(
+  socket: Socket & Readable<Buffer[]>,
+  receive: (parts: Buffer[]) => void,
+): Promise<void> {
+  while (!socket.closed) {
+    let parts: Buffer[];
+    try {
+      parts = await socket.receive();
+    } catch (error) {
+      if (socket.closed) return;
+      // The poller may wake for a message that libzmq has since discarded.
+      if ((error as NodeJS.ErrnoException).code === "EAGAIN") continue;
+      throw error;
+    }
+    if (!socket.closed) receive(parts);
+  }
+}
+
+/** The receiving half of a connection. */
+export class Inlet {
+  /** Undefined once nobody listens. */
+  handler: PipeHandler | undefined;
+  private received = 0;
+
+  /** `extraParts` is how many parts the message had besides this one. */
+  receive(batch: Buffer, extraParts: number): void {
+    this.received++;
+    if (extraParts === 0) this.handler?.message(batch);
+    else this.handler?.malformed(`a message has ${extraParts + 1} parts`);
+  }
+
+  /** Reports the connection's end, after what it had already brought: that is, once a whole poll brings no more. */
+  async end(cause: string): Promise<void> {
+    for (let seen = -1; seen !== this.received;) {
+      seen = this.received;
+      await setImmediate();
+      await setImmediate();
+    }
+    const { handler } = this;
+    this.handler = undefined;
+    handler?.closed(cause);
+  }
+}
