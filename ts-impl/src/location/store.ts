@@ -1,0 +1,276 @@
+import type { Clock } from "../core/clock.js";
+import type { Logger } from "../core/logger.js";
+
+/** Where hosts find each other, and agree on who owns each Spot and Actor: `memoryStore()` or `redisStore(...)`. */
+export interface LocationStore {
+  /** @internal Each host opens its own connection. It does no I/O that it waits for, and never throws. */
+  open(options: StoreOptions): StoreConnection;
+}
+
+export interface StoreOptions {
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** The life of a lease, which is also the length of a ban. */
+  readonly leaseMs: number;
+  /** Every operation settles within this time. */
+  readonly timeoutMs: number;
+}
+
+/** Spots of all kinds share one space of ids, and Actors have another. */
+export type ObjectKind = "spot" | "actor";
+
+export interface ObjectKey {
+  readonly kind: ObjectKind;
+  readonly id: string;
+}
+
+/** An object, with the random token that its owner chose when it took it. */
+export interface Owned extends ObjectKey {
+  readonly token: string;
+}
+
+export interface NodeAddress {
+  readonly mesh: string;
+  readonly rid: string;
+}
+
+/** Who owns an object. Only one whose lease is live is ever shown. */
+export interface Authority extends NodeAddress {
+  readonly state: "creating" | "ready" | "closing";
+  /** Empty for an Entry Spot, which counts towards no limit and is in no list. */
+  readonly type: string;
+  readonly generation: string;
+}
+
+export type Lookup =
+  | { readonly outcome: "owned"; readonly authority: Authority }
+  /** Nobody owns it, but it has durable state. */
+  | { readonly outcome: "dormant"; readonly type: string; readonly generation: string }
+  | { readonly outcome: "missing" }
+  /** Nobody is on record as owning it, but during a ban that proves nothing. */
+  | Banned;
+
+export interface Banned {
+  readonly outcome: "banned";
+  readonly forMs: number;
+}
+
+/**
+ * Who writes. Before anything else, a write is refused as `lost` unless its lease is live and of the present
+ * epoch, and as `fenced` if the store has seen a higher fence under that lease. A host raises its fence whenever
+ * a write's outcome is unknown and then repeats the write, after which the first can never land. So every write
+ * must give the same answer when it is repeated.
+ */
+export interface Writer {
+  readonly lease: string;
+  readonly fence: number;
+}
+
+export type Written<T> = T | { readonly outcome: "lost" } | { readonly outcome: "fenced" };
+
+export interface Done {
+  readonly outcome: "done";
+}
+
+/** The record is gone, or has another token. */
+export interface NotOwner {
+  readonly outcome: "notOwner";
+}
+
+/** The most that a node may hold; 0 for no limit. Active objects and reservations both count. */
+export interface Capacity {
+  /** Objects of this kind. */
+  readonly kindLimit: number;
+  /** Objects of this kind and type. */
+  readonly typeLimit: number;
+}
+
+export interface DescriptorKey {
+  readonly kind: "node" | "server" | "publisher";
+  /** The name of the mesh or the channel. */
+  readonly scope: string;
+  readonly rid: string;
+}
+
+export interface Descriptor extends DescriptorKey {
+  /** Opaque to the store. */
+  readonly body: Uint8Array;
+}
+
+export interface Directory {
+  /** Those whose lease is live. A node's counts include its reservations. */
+  readonly descriptors: readonly (Descriptor & { readonly usage: Usage })[];
+  /** Whether `sweep` has anything to do. */
+  readonly sweepable: boolean;
+}
+
+export interface Usage {
+  readonly actors: number;
+  readonly spots: number;
+  readonly spotsByType: ReadonlyMap<string, number>;
+}
+
+/** The state of a durable object. It outlives every owner. */
+export interface Saved {
+  /** The application's version of the state. */
+  readonly version: number;
+  readonly state: Uint8Array;
+}
+
+/** What a save keeps, for a time, so that a repeated request can be given the same reply. */
+export interface Receipt {
+  readonly key: string;
+  readonly reply: Uint8Array;
+  readonly keepMs: number;
+}
+
+/** An Instance Spot's first message, which is kept until just before it starts. */
+export interface InboxEntry {
+  readonly message: Uint8Array;
+  /** The time that it has left. The store keeps the deadline by its own clock. */
+  readonly timeLeftMs: number;
+}
+
+export interface Claim extends Owned, NodeAddress, Capacity {
+  readonly type: string;
+  /** Used unless the object has durable state, whose generation it then keeps. */
+  readonly generation: string;
+  /** Claim it only if it has durable state. */
+  readonly reviveOnly: boolean;
+}
+
+export type ClaimResult =
+  | {
+      readonly outcome: "claimed";
+      readonly generation: string;
+      readonly saved: Saved | undefined;
+      /** What an earlier owner of the same type stored and never started, if it has not expired. It stays stored. */
+      readonly inbox: InboxEntry | undefined;
+    }
+  /** Somebody else has it. */
+  | { readonly outcome: "owned"; readonly authority: Authority }
+  /** It has durable state of another type. */
+  | { readonly outcome: "dormant"; readonly type: string; readonly generation: string }
+  /** Only with `reviveOnly`. */
+  | { readonly outcome: "missing" }
+  | { readonly outcome: "full" }
+  | Banned;
+
+/** An object that a host holds, as it registers it again under a new lease. */
+export interface Holding extends Owned, Authority {
+  /** Written with it, if given. */
+  readonly saved?: Saved | undefined;
+}
+
+export interface Reassertion {
+  readonly holdings: readonly Holding[];
+  /** The epoch of the lease under which the host last had them on record. */
+  readonly epoch: string;
+  /** By its own clock, the host's hold on them has never lapsed. */
+  readonly unbroken: boolean;
+}
+
+/** An object on its way to another node. `token` is the source's. */
+export interface Moving extends Owned, Capacity {
+  readonly newToken: string;
+}
+
+/** Objects that move together, to one node: all of them, or none. */
+export interface Move extends NodeAddress {
+  readonly moveId: string;
+  readonly objects: readonly Moving[];
+}
+
+export interface ListPage {
+  readonly objects: readonly { readonly id: string; readonly authority: Authority }[];
+  /** Pass it as `after` for the next page; undefined at the end. A page may be short, or empty, before the end. */
+  readonly next: string | undefined;
+}
+
+/**
+ * One host's connection to the store. spec/store.md has the rules. Each operation is atomic, and runs at most
+ * once for each call. It rejects with `Unavailable` if its outcome is unknown, and with `InvalidOperation` if the
+ * store's format is one that this version cannot use.
+ */
+export interface StoreConnection {
+  /** Starts a lease, or renews it if it exists. The epoch changes whenever the store may have lost writes. */
+  acquire(lease: string): Promise<{ readonly epoch: string }>;
+  /** Gives the lease a whole life from now, even if it has expired, unless it is revoked or of an earlier epoch. */
+  renew(lease: string): Promise<{ readonly held: boolean }>;
+  /** Ends a lease for good. Its descriptors go, and its records can be claimed, and swept, at once. */
+  revoke(lease: string): Promise<void>;
+
+  /**
+   * Adds or replaces a descriptor. It conflicts, and changes nothing, if another live lease has that key, unless
+   * that lease is among `replaces`: this host's own earlier ones.
+   */
+  publish(
+    writer: Writer,
+    descriptor: Descriptor,
+    replaces: readonly string[],
+  ): Promise<Written<Done | { readonly outcome: "conflict" }>>;
+  directory(): Promise<Directory>;
+  /** Calls back soon after descriptors change. It is a hint, which may be lost or come for nothing. */
+  watch(onChange: () => void): void;
+
+  lookup(key: ObjectKey): Promise<Lookup>;
+  /** Ready objects of one type, in the order of their ids' bytes. */
+  list(kind: ObjectKind, type: string, after: string | undefined, limit: number): Promise<ListPage>;
+
+  /** Takes an id that is missing, or whose owner's lease is over (which revokes that lease), and reserves capacity. */
+  claim(writer: Writer, claim: Claim): Promise<Written<ClaimResult>>;
+  /** Creating becomes Ready, together with the first message and the first durable state, if given. */
+  ready(
+    writer: Writer,
+    object: Owned,
+    contents: { readonly inbox?: InboxEntry | undefined; readonly saved?: Saved | undefined },
+  ): Promise<Written<Done | NotOwner>>;
+  /** Moves the inbox's cursor past its entry, which then never runs anywhere else. */
+  advanceInbox(writer: Writer, object: Owned): Promise<Written<Done | NotOwner>>;
+  closing(writer: Writer, object: Owned): Promise<Written<Done | NotOwner>>;
+  /**
+   * Gives the id and its capacity up; with `erase`, its durable state too. If the record has another token
+   * or is gone, it does nothing.
+   */
+  release(writer: Writer, object: Owned, erase: boolean): Promise<Written<Done>>;
+  /**
+   * Puts holdings on record under the writer's lease, whatever the capacity, and says for each whether it did.
+   * During a ban, an unbroken host overwrites whatever is there, and any other must wait. Otherwise a holding is
+   * kept if its record still has its token, or if there is no record and the epoch has changed.
+   */
+  reassert(
+    writer: Writer,
+    reassertion: Reassertion,
+  ): Promise<Written<{ readonly outcome: "done"; readonly kept: readonly boolean[] } | Banned>>;
+  /**
+   * Removes a bounded part of what dead leases left, revoking them first, and says whether there is more. A lease
+   * is dead once it is revoked, or has been expired for a further life. Nothing is swept during a ban. Durable state
+   * stays, and so does an inbox entry until it expires.
+   */
+  sweep(): Promise<{ readonly more: boolean }>;
+
+  save(
+    writer: Writer,
+    object: Owned,
+    saved: Saved,
+    receipt: Receipt | undefined,
+  ): Promise<Written<Done | NotOwner>>;
+  /** The reply that a save kept under this key, for this generation of the object. */
+  receipt(object: ObjectKey, generation: string, key: string): Promise<Uint8Array | undefined>;
+
+  /** By the target: marks Ready objects with the move's id, in place of any other, and reserves capacity for them. */
+  reserveMove(
+    writer: Writer,
+    move: Move,
+  ): Promise<Written<Done | NotOwner | { readonly outcome: "full" } | Banned>>;
+  /** By the target: becomes the owner, with the new tokens, if every object still has its token and the mark. */
+  commitMove(writer: Writer, move: Move): Promise<Written<Done | NotOwner | Banned>>;
+  /**
+   * By either end: removes the marks and the reservation, so that no commit can follow. It is `notOwner`
+   * if the objects no longer have the source's tokens, as after a commit.
+   */
+  abortMove(writer: Writer, move: Move): Promise<Written<Done | NotOwner>>;
+
+  /** Closes what it opened, promptly, even if the store is down. Operations under way reject. */
+  close(): Promise<void>;
+}
