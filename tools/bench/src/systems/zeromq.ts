@@ -1,0 +1,86 @@
+// The ceiling for Spotwire's transport: the same sockets, lanes and batching, carrying bare JSON for
+// one client, with no verification, deadlines or flow control.
+import { Dealer, Router } from "zeromq";
+import type { Message } from "../message.js";
+import { LOOPBACK, type Driver } from "./driver.js";
+
+/** A call's number and its message. */
+type Frame = [call: number, message: Message];
+
+const ONE_WAY = 0;
+const SPLIT_BYTES = 8 * 1024;
+/** With no limit on the queue and no wait, a send completes at once and never overlaps the next. */
+const OPTIONS = { sendTimeout: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0 };
+
+/** Gathers frames into a JSON array, which leaves by `setImmediate` or on passing the split. */
+function batcher(transmit: (batch: string) => Promise<void>): (frame: Frame) => void {
+  let batch = "";
+  let scheduled = false;
+  const flush = (): void => {
+    if (batch) void transmit(`${batch}]`);
+    batch = "";
+  };
+  const flushScheduled = (): void => {
+    scheduled = false;
+    flush();
+  };
+  return (frame) => {
+    batch += (batch ? "," : "[") + JSON.stringify(frame);
+    if (batch.length > SPLIT_BYTES) flush();
+    else if (!scheduled) {
+      scheduled = true;
+      setImmediate(flushScheduled);
+    }
+  };
+}
+
+const framesOf = (batch: Buffer): Frame[] => JSON.parse(batch.toString()) as Frame[];
+
+export const zeromq: Driver<string> = {
+  async serve({ request, send }) {
+    const router = new Router({ ...OPTIONS, mandatory: true });
+    await router.bind(`tcp://${LOOPBACK}:*`);
+    void (async () => {
+      // The client greets on its reply lane, and waits for the answer before it calls.
+      const [replyLane] = await router.receive();
+      await router.send([replyLane!, ""]);
+      const reply = batcher((batch) => router.send([replyLane!, batch]));
+      for await (const [, batch] of router) {
+        for (const [call, message] of framesOf(batch!)) {
+          if (call === ONE_WAY) send(message);
+          else reply([call, request(message)]);
+        }
+      }
+    })();
+    return router.lastEndpoint!;
+  },
+
+  async connect(endpoint) {
+    const [callLane, replyLane] = [new Dealer(OPTIONS), new Dealer(OPTIONS)];
+    callLane.connect(endpoint);
+    replyLane.connect(endpoint);
+    await replyLane.send("");
+    await replyLane.receive();
+
+    const pending = new Map<number, (reply: Message) => void>();
+    void (async () => {
+      for await (const [batch] of replyLane) {
+        for (const [call, reply] of framesOf(batch!)) {
+          pending.get(call)!(reply);
+          pending.delete(call);
+        }
+      }
+    })();
+
+    const push = batcher((batch) => callLane.send(batch));
+    let lastCall = ONE_WAY;
+    return {
+      request: (message) =>
+        new Promise((resolve) => {
+          pending.set(++lastCall, resolve);
+          push([lastCall, message]);
+        }),
+      send: (message) => push([ONE_WAY, message]),
+    };
+  },
+};

@@ -1,0 +1,14 @@
+import type { Workload } from "../workload.js";
+
+/** Every workload, in the order of a full run. Each is loaded on demand, so none burdens another. */
+const workloads: Record<string, () => Promise<Workload>> = {
+  "request-1": async () => (await import("./request.js")).smallRequests(1),
+  "request-64": async () => (await import("./request.js")).smallRequests(64),
+  "request-256": async () => (await import("./request.js")).smallRequests(256),
+  "request-64k": async () => (await import("./request.js")).largeRequests,
+  send: async () => (await import("./send.js")).send,
+};
+
+export const workloadNames = Object.keys(workloads);
+
+export const loadWorkload = (name: string): Promise<Workload> => workloads[name]!();
