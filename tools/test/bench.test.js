@@ -98,7 +98,7 @@ describe("the benchmark", () => {
   it("runs every system, prints nothing but the JSON, and ends its workers", async () => {
     const figures = JSON.parse((await bench("--only", "request-64", "--seconds", "0.2", "--json")).stdout);
     expect(figures).to.have.all.keys("request-64");
-    expect(figures["request-64"]).to.have.all.keys("moleculer", "nats", "grpc", "zeromq");
+    expect(figures["request-64"]).to.have.all.keys("spotwire", "moleculer", "nats", "grpc", "zeromq");
     for (const figure of Object.values(figures["request-64"])) expect(figure).to.be.above(0);
   });
 });

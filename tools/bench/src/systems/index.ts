@@ -3,6 +3,8 @@ import type { Client, Driver, Handlers } from "./driver.js";
 
 /** Loaded on demand, so that a process holds no library but the one that it measures. */
 const drivers = {
+  spotwire: async () => (await import("./spotwire.js")).plain,
+  curve: async () => (await import("./spotwire.js")).curve,
   moleculer: async () => (await import("./moleculer.js")).moleculer,
   nats: async () => (await import("./nats.js")).nats,
   grpc: async () => (await import("./grpc.js")).grpc,

@@ -6,6 +6,7 @@ const workloads: Record<string, () => Promise<Workload>> = {
   "request-64": async () => (await import("./request.js")).smallRequests(64),
   "request-256": async () => (await import("./request.js")).smallRequests(256),
   "request-64k": async () => (await import("./request.js")).largeRequests,
+  "request-64-curve": async () => (await import("./curve.js")).curve,
   send: async () => (await import("./send.js")).send,
 };
 

@@ -3,7 +3,7 @@ import { overEach, type Exchange } from "../systems/index.js";
 import { inFlight } from "../trials.js";
 import type { Workload } from "../workload.js";
 
-const SYSTEMS = ["moleculer", "nats", "grpc", "zeromq"] as const;
+const SYSTEMS = ["spotwire", "moleculer", "nats", "grpc", "zeromq"] as const;
 
 /** Keeps `calls` requests in flight, and checks that each comes back as it went. */
 export function echoes(calls: number, text?: string): Exchange {

@@ -40,5 +40,5 @@ export const bursts: Exchange = {
 export const send: Workload = {
   summary: "70-byte one-way messages, counted at the handler",
   unit: "messages/s",
-  systems: overEach(["moleculer", "nats", "zeromq"], bursts),
+  systems: overEach(["spotwire", "moleculer", "nats", "zeromq"], bursts),
 };
