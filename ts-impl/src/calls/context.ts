@@ -21,7 +21,7 @@ export interface HandlerContext extends Clients {
 /** The part of a request handler's context that refuses. */
 export interface Refusing<Detail> {
   /** Ends the handler. The caller gets a `Rejected` error with this message and detail. */
-  reject(message: string, detail: Detail): never;
+  reject(message: string, ...detail: void extends Detail ? [detail?: Detail] : [detail: Detail]): never;
 }
 
 /** What all the handlers of one host share. */
@@ -96,7 +96,7 @@ export class Context extends Caller implements HandlerContext, Refusing<unknown>
     return controller.signal;
   }
 
-  reject(message: string, detail: unknown): never {
+  reject(message: string, detail?: unknown): never {
     throw new SpotwireError("Rejected", message, { detail });
   }
 
