@@ -48,4 +48,6 @@ export type {
   NodeSnapshot,
   PeerSnapshot,
 } from "./host/snapshot.js";
+export { memoryStore } from "./location/memory/memory-store.js";
+export type { LocationStore } from "./location/store.js";
 export { generateTrustProfile, type TrustProfile } from "./transport/trust.js";

@@ -1,0 +1,91 @@
+import type { Authority, Descriptor, NodeAddress, ObjectKey, Saved } from "../store.js";
+
+/** All that a memory store knows. It is plain data, so `structuredClone` takes a snapshot of it. */
+export interface StoreData {
+  epoch: string;
+  bannedUntil: number;
+  readonly leases: Map<string, Lease>;
+  readonly descriptors: Map<string, { readonly lease: string; readonly descriptor: Descriptor }>;
+  readonly owners: Map<string, OwnerRecord>;
+  readonly durable: Map<string, DurableRecord>;
+  readonly inboxes: Map<string, Expiring & { readonly type: string; readonly epoch: string }>;
+  readonly receipts: Map<string, Expiring>;
+  /** By node and kind. */
+  readonly usage: Map<string, { total: number; readonly byType: Map<string, number> }>;
+  /** The ids of Ready objects, by kind and type, and their order once a list has needed it. */
+  readonly ready: Map<string, { readonly ids: Set<string>; sorted: string[] | undefined }>;
+  /** The number of inbox entries and receipts at which the expired ones are next dropped. */
+  pruneAt: number;
+}
+
+export interface Lease {
+  readonly epoch: string;
+  expiresAt: number;
+  fence: number;
+}
+
+/** The expiry of a revoked lease. */
+export const REVOKED = -Infinity;
+
+export interface OwnerRecord extends ObjectKey, Authority {
+  readonly lease: string;
+  readonly token: string;
+  /** The mark of a move, which reserves capacity on its target. */
+  readonly move?: (NodeAddress & { readonly moveId: string; readonly lease: string }) | undefined;
+  readonly abortedMove?: string | undefined;
+}
+
+export interface DurableRecord extends Saved {
+  readonly type: string;
+  readonly generation: string;
+}
+
+export interface Expiring {
+  readonly bytes: Uint8Array;
+  readonly expiresAt: number;
+}
+
+/** What one operation works with. */
+export interface Step {
+  readonly data: StoreData;
+  readonly now: number;
+  readonly leaseMs: number;
+  readonly descriptorsChanged: () => void;
+}
+
+export function emptyData(): StoreData {
+  return {
+    epoch: "0",
+    bannedUntil: -Infinity,
+    leases: new Map(),
+    descriptors: new Map(),
+    owners: new Map(),
+    durable: new Map(),
+    inboxes: new Map(),
+    receipts: new Map(),
+    usage: new Map(),
+    ready: new Map(),
+    pruneAt: 0,
+  };
+}
+
+export function keyOf(...parts: string[]): string {
+  return JSON.stringify(parts);
+}
+
+export function refOf({ kind, id }: ObjectKey): string {
+  return `${kind}:${id}`;
+}
+
+/** Not `slice`, which for a Buffer shares its memory. */
+export function copy(bytes: Uint8Array): Uint8Array {
+  return new Uint8Array(bytes);
+}
+
+/** There are no timers, so what has expired goes whenever its number has doubled. */
+export function prune({ data, now }: Step): void {
+  if (data.inboxes.size + data.receipts.size < data.pruneAt) return;
+  for (const entries of [data.inboxes, data.receipts])
+    for (const [key, { expiresAt }] of entries) if (expiresAt <= now) entries.delete(key);
+  data.pruneAt = 2 * (data.inboxes.size + data.receipts.size);
+}
