@@ -9,6 +9,8 @@ import { parseArgs } from "node:util";
 const PROGRAMS = {
   flatc: { apt: ["flatbuffers-compiler"], brew: ["flatbuffers"] },
   "nats-server": { apt: ["nats-server"], brew: ["nats-server"] },
+  openssl: { apt: ["openssl"], brew: ["openssl"] },
+  "redis-server": { apt: ["redis-server"], brew: ["redis"] },
 };
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
