@@ -80,7 +80,9 @@ export class Writer {
 
   /** Pads the FlatBuffer to a multiple of 8, and fills in its size prefix. */
   closeSizePrefixed(): void {
-    this.#view.setUint32(this.#start, this.allocate(0, 8) - this.#start - 4, true);
+    // The padding may replace the view, so it comes first.
+    const end = this.allocate(0, 8);
+    this.#view.setUint32(this.#start, end - this.#start - 4, true);
   }
 
   /** Points the offset at one position to another. */
