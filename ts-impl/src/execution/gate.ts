@@ -22,4 +22,10 @@ export class Gate extends JobList {
     if (next) this.scheduler.post(next);
     else this.free++;
   }
+
+  /** Lets every job through from now on, so that none waits behind one that will never leave. */
+  lift(): void {
+    this.free = Infinity;
+    for (let job = this.shift(); job; job = this.shift()) this.scheduler.post(job);
+  }
 }

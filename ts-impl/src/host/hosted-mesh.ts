@@ -111,6 +111,11 @@ export class HostedMesh implements Mesh {
     this.node.failCalls(code, cause);
   }
 
+  /** SD-7: once the host has given up on its handlers, each call that gets its turn is refused. */
+  refuseQueued(): void {
+    for (const { gate } of [...this.channelQueues.values(), ...this.nodeQueues.values()]) gate.lift();
+  }
+
   private checked(peer: string | PeerConfig): string | PeerConfig {
     const faults = new Faults();
     faults.checkShape("peer", peer, "peer");

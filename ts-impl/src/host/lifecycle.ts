@@ -78,7 +78,10 @@ export class Lifecycle {
     const drained = await progress.until(() => this.idle(), timeoutMs);
     this.scope.stop();
     if (!drained) {
-      for (const mesh of this.meshes) mesh.failCalls("ShuttingDown", "the host ran out of time to shut down");
+      for (const mesh of this.meshes) {
+        mesh.failCalls("ShuttingDown", "the host ran out of time to shut down");
+        mesh.refuseQueued();
+      }
       // Aborted handlers, and calls still in the queue, now get to answer.
       await progress.until(() => this.jobs.bytes === 0, LAST_WORDS_MS);
     }
