@@ -2,12 +2,14 @@
 import { Command } from "commander";
 import { manifest } from "../package-root.js";
 import { messageOf } from "../../ts-impl/src/core/errors.js";
+import { registerConformance } from "./conformance.js";
 import { registerGen } from "./gen.js";
 import { registerKeygen } from "./keygen.js";
 
 // Each command imports its own machinery when it runs, so that none pays for the others.
 const program = new Command("spotwire").description(manifest.description).version(manifest.version);
 registerGen(program);
+registerConformance(program);
 registerKeygen(program);
 
 program.parseAsync().catch((error: unknown) => {

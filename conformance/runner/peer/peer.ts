@@ -1,0 +1,159 @@
+import { randomBytes } from "node:crypto";
+import type { Fields } from "../../frame-json.js";
+import { CaseFailure } from "../failures.js";
+import { demand } from "../patterns.js";
+import type { Scene } from "../scene.js";
+import { CHANNEL, MESH } from "../steps/host.js";
+import { withDefaults } from "../templates.js";
+import { violation } from "./audit.js";
+import { LANES, readBatch, writeFrame, type Lane } from "./batch.js";
+import { Link } from "./link.js";
+import { connect, Listener, type KeyPair, type Pipe } from "./sockets.js";
+
+/** How a scripted peer differs from the usual one. */
+export interface Identity {
+  node?: Fields;
+  limits?: Fields;
+  trust?: { name: string; keys: KeyPair; server_key?: string } | null;
+}
+
+/** A node that the runner plays on bare sockets. Steps act on its latest link. */
+export class Peer {
+  #link: Link | undefined;
+  #listener: Listener | undefined;
+  #node: Fields = {};
+  #limits: Fields = {};
+  #dialId = "";
+  #lastId = 1000;
+  #revision = 1;
+  #pickedUp = 0;
+  readonly #dialed: Pipe[] = [];
+  /** The host's dials by their id, in the order in which they came. */
+  readonly #dials = new Map<unknown, Link>();
+
+  constructor(
+    readonly scene: Scene,
+    readonly name: string,
+  ) {}
+
+  get link(): Link {
+    if (!this.#link) throw new Error(`${this.name} has no link: it must dial or pick up first`);
+    return this.#link;
+  }
+
+  get listening(): boolean {
+    return this.#listener !== undefined;
+  }
+
+  /** An id for a Ping or a request, clear of the small ones that cases write. */
+  nextId(): number {
+    return ++this.#lastId;
+  }
+
+  #become({ node, limits, trust }: Identity, endpoint?: string): void {
+    const usual = {
+      rid: this.name,
+      generation: "77",
+      revision: "1",
+      state: "Serving",
+      channels: [{ name: CHANNEL, weight: 100 }],
+    };
+    const security = { trust_profile: trust?.name, public_key: trust?.keys.public_key };
+    this.#node = withDefaults(withDefaults(usual, { endpoint, ...security }), node);
+    this.#limits = withDefaults({ window_bytes: 2 ** 20, message_bytes: 2 ** 24 }, limits);
+    this.scene.names[this.name] = { ...this.#node, port: endpoint?.split(":").at(-1) };
+  }
+
+  dial(endpoint: string, identity: Identity): void {
+    this.#become(identity);
+    this.#dialId = String(randomBytes(8).readBigUInt64LE() | 1n);
+    this.#link = new Link(this.scene, this.name, "acceptor");
+    for (const lane of LANES) {
+      const pipe = connect(endpoint, identity.trust?.keys, identity.trust?.server_key);
+      this.#dialed.push(pipe);
+      this.#link.attach(lane, pipe);
+    }
+  }
+
+  async listen(at: string | undefined, identity: Identity): Promise<void> {
+    const listener = (this.#listener = new Listener(identity.trust?.keys));
+    const accept = (pipe: Pipe, routingId: Buffer): void => {
+      pipe.receive = (parts) => {
+        try {
+          this.#pair(pipe, routingId, parts);
+        } catch (error) {
+          this.scene.fail(error);
+        }
+      };
+    };
+    // A port that a socket has just closed is not free at once.
+    const endpoint = await this.scene.eventually(() =>
+      listener.bind(at ?? "tcp://127.0.0.1:0", accept).catch((error: Error) => {
+        throw new CaseFailure(`the runner could not listen: ${error.message}`);
+      }),
+    );
+    this.#become(identity, endpoint);
+  }
+
+  #pair(pipe: Pipe, routingId: Buffer, parts: Buffer[]): void {
+    // ZMTP keeps ids that start with a zero for those that the ROUTER makes up.
+    if (routingId[0] !== 0) throw violation("FR-1", "a routing id", routingId.toString("hex"));
+    const [first] = readBatch(parts[0]!);
+    if (!first) return;
+    const { lane, dial_id } = first.fields;
+    if (first.kind !== "Hello" || !LANES.includes(lane as Lane))
+      throw violation("HS-5", "no Hello for a lane first", first);
+    if (!this.#dials.has(dial_id)) this.#dials.set(dial_id, new Link(this.scene, this.name, "dialer"));
+    this.#dials.get(dial_id)!.attach(lane as Lane, pipe);
+    pipe.receive(parts);
+  }
+
+  /** Waits for the host's next dial, and gives its Hello. */
+  async pickUp(): Promise<Fields> {
+    const turn = this.#pickedUp++;
+    const link = (this.#link = await this.scene.until(() => [...this.#dials.values()][turn]));
+    const [hello, other] = await Promise.all(LANES.map((lane) => link.take(lane, "Hello", () => true)));
+    demand(other, { $equals: { ...hello, lane: "Completion" } }, "HS-5: the second Hello");
+    return hello!;
+  }
+
+  /** A frame that is right for this peer, but for the fields that are given. `json` sets the payload. */
+  encode(kind: string, { json, ...given }: Fields, lane: Lane): Uint8Array {
+    const node = this.#node;
+    const introduction = { mesh: MESH, node, limits: this.#limits };
+    const payload = json === undefined ? "" : Buffer.from(JSON.stringify(json)).toString("base64");
+    const content = { format: "payload" in given ? "Bytes" : "Json", payload };
+    const usual: Record<string, () => Fields> = {
+      Hello: () => ({ min_version: 1, max_version: 1, lane, dial_id: this.#dialId, ...introduction }),
+      Accept: () => ({ version: 1, ...introduction }),
+      Reject: () => ({ reason: "Timeout", rid: node.rid }),
+      Update: () => ({
+        generation: node.generation,
+        revision: String(++this.#revision),
+        state: node.state,
+        channels: node.channels,
+      }),
+      Routed: () => ({ target: CHANNEL, packet: "tell", ...content }),
+      Reply: () => ({ call_id: this.link.lastCallId, ...content }),
+      Multicast: () => ({ channel: CHANNEL, topic: "news", packet: "tell", ...content }),
+    };
+    return writeFrame(kind, withDefaults(usual[kind]?.() ?? {}, given));
+  }
+
+  async status(): Promise<Fields> {
+    return {
+      open: await this.#link?.countOpen(),
+      balance: this.#link?.balance,
+      state: this.#link?.state,
+      dials: this.#dials.size,
+      connections: this.#listener?.connections,
+    };
+  }
+
+  /** Closes every socket with no word to the host, as a crash would. */
+  close(): void {
+    this.scene.record(`${this.name} closes`, "all");
+    for (const pipe of this.#dialed) pipe.close();
+    this.#listener?.close();
+  }
+}

@@ -1,0 +1,24 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { packagePath } from "../../tools/package-root.js";
+
+export interface Rule {
+  /** Its page in spec/. */
+  page: string;
+  /** Its first paragraph. */
+  text: string;
+}
+
+/** Every rule of the spec, by its id. */
+export const rules: ReadonlyMap<string, Rule> = new Map(
+  readdirSync(packagePath("spec"))
+    .filter((page) => page.endsWith(".md"))
+    .flatMap((page) => {
+      const found = readFileSync(packagePath(`spec/${page}`), "utf8").matchAll(
+        /^- \*\*([A-Z]+-\d+)\*\* (.*(?:\n {2}\S.*)*)/gm,
+      );
+      return [...found].map(([, id, text]): [string, Rule] => [
+        id!,
+        { page, text: text!.replace(/\s+/g, " ") },
+      ]);
+    }),
+);

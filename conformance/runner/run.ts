@@ -1,0 +1,198 @@
+import { packagePath } from "../../tools/package-root.js";
+import { messageOf } from "../../ts-impl/src/core/errors.js";
+import { Adapter, type Implementation } from "./adapter.js";
+import { fits, loadCases, PROFILES } from "./cases.js";
+import { plan, type Planned, type Selection } from "./plan.js";
+import { count, groupBy, type Counts, type Report, type Result } from "./results.js";
+import { runCase, type Failure } from "./run-case.js";
+
+export const REFERENCE = [process.execPath, packagePath("dist/conformance/adapters/typescript/main.js")];
+export const DEFAULT_TIMEOUT_MS = 6000;
+/** An adapter that exits is started again this often, so that one crash does not hide every later result. */
+const MAX_RESTARTS = 3;
+/** After this many timeouts in a row, the rest would only take long to say the same. */
+const MAX_TIMEOUTS = 5;
+
+export interface RunOptions extends Selection {
+  /** Starts the adapter. By default it is the reference, which must also follow every SHOULD. */
+  command?: readonly string[] | undefined;
+  require?: readonly string[] | undefined;
+  /** Ids of cases that must fail. `*` stands for any text. */
+  expectedFailures?: readonly string[] | undefined;
+  /** How long one step may take. */
+  timeoutMs?: number | undefined;
+  signal?: AbortSignal | undefined;
+  onResult?: ((result: Result) => void) | undefined;
+}
+
+function quote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+class Run {
+  readonly #results: Result[] = [];
+  /** The tested implementation's, then the reference's in a mixed run. */
+  readonly #adapters: Adapter[] = [];
+  #implementation: Implementation | undefined;
+  /** Why no more cases run. */
+  #halt: string | undefined;
+  #restarts = 0;
+  #timeouts = 0;
+  #ran = 0;
+
+  constructor(readonly options: RunOptions) {}
+
+  async execute(all: readonly Planned[], chosen: readonly Planned[]): Promise<Report> {
+    const { require = [], expectedFailures = [], signal, mixed } = this.options;
+    for (const profile of require.filter((name) => !PROFILES.includes(name))) {
+      this.#stop(`there is no profile "${profile}"; there are ${PROFILES.join(", ")}`);
+    }
+    for (const pattern of expectedFailures.filter((entry) => !all.some(({ id }) => fits(id, entry)))) {
+      this.#stop(`the expected failure "${pattern}" names no case`);
+    }
+    const interrupt = (): void => {
+      this.#halt ??= "the run was interrupted";
+      for (const adapter of this.#adapters) adapter.abort("was stopped, as the run was interrupted");
+    };
+    signal?.addEventListener("abort", interrupt);
+    try {
+      this.#implementation = await this.#start(0);
+      if (mixed) await this.#start(1);
+      for (const profile of this.#halt ? [] : require) {
+        if (!this.#supports(profile)) this.#problem(`the required profile ${profile} is unsupported`);
+        else if (!all.some((one) => one.profile === profile))
+          this.#problem(`the required profile ${profile} has no cases`);
+      }
+      for (const one of chosen) this.#add(await this.#settle(one));
+      if (this.#ran === 0 && !this.#halt) this.#problem("no case ran");
+    } finally {
+      signal?.removeEventListener("abort", interrupt);
+      await Promise.all(this.#adapters.map((adapter) => adapter.stop()));
+    }
+    const counts = count(this.#results);
+    const profiles = groupBy(this.#results, (result) => (result.profile === "run" ? [] : result.profile)).map(
+      ([profile, results]) => [profile, { supported: this.#supports(profile), ...count(results) }] as const,
+    );
+    const implementation = this.#implementation?.name;
+    return {
+      implementation,
+      ok: counts.failed === 0,
+      counts,
+      profiles: Object.fromEntries(profiles),
+      results: this.#results,
+    };
+  }
+
+  #supports(profile: string): boolean {
+    return this.#implementation?.profiles.includes(profile) ?? false;
+  }
+
+  async #start(side: number): Promise<Implementation | undefined> {
+    if (this.#halt) return undefined;
+    const adapter = (this.#adapters[side] = new Adapter((side === 0 && this.options.command) || REFERENCE));
+    try {
+      return await adapter.hello();
+    } catch (error) {
+      this.#stop(messageOf(error), adapter.takeStderr());
+      return undefined;
+    }
+  }
+
+  async #settle(one: Planned): Promise<Result> {
+    const { id, profile, title, rules, first } = one;
+    const base = { id, profile, title, rules, ms: 0 };
+    if (this.#implementation && !this.#supports(profile))
+      return { ...base, status: "skipped", reason: "unsupported profile" };
+    if (this.#halt) return { ...base, status: "failed", reason: `not run: ${this.#halt}` };
+
+    const sides = first ? { tested: [0, 1], reference: [1, 0] }[first] : [0];
+    const start = performance.now();
+    const adapters = sides.map((side) => this.#adapters[side]!);
+    const failure = await runCase(one, adapters, this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    const result = {
+      ...base,
+      ms: Math.round(performance.now() - start),
+      ...this.#verdict(one, failure, adapters),
+    };
+    this.#ran++;
+
+    this.#timeouts = failure?.timedOut && result.status === "failed" ? this.#timeouts + 1 : 0;
+    if (this.#timeouts === MAX_TIMEOUTS) this.#halt ??= `${MAX_TIMEOUTS} cases in a row timed out`;
+    for (const side of sides) {
+      const { fault } = this.#adapters[side]!;
+      if (fault?.exited && this.#restarts++ < MAX_RESTARTS) await this.#start(side);
+      else if (fault) this.#halt ??= fault.message;
+    }
+    return result;
+  }
+
+  #verdict(
+    one: Planned,
+    failure: Failure | undefined,
+    adapters: Adapter[],
+  ): Pick<Result, "status" | "reason" | "evidence"> {
+    const expected = this.options.expectedFailures?.some((pattern) => fits(one.id, pattern));
+    if (!failure)
+      return expected
+        ? { status: "failed", reason: "it passed, but is listed as an expected failure" }
+        : { status: "passed" };
+    const evidence = { ...failure.evidence, rerun: this.#rerun("--case", one.id) };
+    const excuse = expected
+      ? "expected failure"
+      : one.advice && this.options.command
+        ? "a SHOULD is not followed"
+        : undefined;
+    // Nothing excuses a broken adapter.
+    if (!excuse || adapters.some(({ fault }) => fault))
+      return { status: "failed", reason: failure.reason, evidence };
+    return { status: "skipped", reason: `${excuse}: ${failure.reason}`, evidence };
+  }
+
+  #rerun(...flags: string[]): string {
+    const { command, mixed } = this.options;
+    const words = [
+      "spotwire",
+      "conformance",
+      ...flags,
+      ...(mixed ? ["--against", "typescript"] : []),
+      ...(command ? ["--", ...command] : []),
+    ];
+    return words.map(quote).join(" ");
+  }
+
+  #add(result: Result): void {
+    this.#results.push(result);
+    this.options.onResult?.(result);
+  }
+
+  #problem(reason: string, stderr = ""): void {
+    const evidence = { transcript: [], stderr, rerun: this.#rerun() };
+    const id = `run/${this.#results.length + 1}`;
+    this.#add({
+      id,
+      profile: "run",
+      title: "the run as a whole",
+      rules: [],
+      status: "failed",
+      ms: 0,
+      reason,
+      evidence,
+    });
+  }
+
+  #stop(reason: string, stderr?: string): void {
+    this.#problem(reason, stderr);
+    this.#halt ??= reason;
+  }
+}
+
+/** Tests an implementation through its adapter. What goes wrong with either is in the report, and not thrown. */
+export function runSuite(options: RunOptions = {}, cases = loadCases()): Promise<Report> {
+  return new Run(options).execute(plan(cases, { mixed: options.mixed }), plan(cases, options));
+}
+
+/** Runs a few cases of each profile on the reference, and gives the counts by profile. */
+export async function quickConformance(): Promise<Record<string, Counts>> {
+  const quick = loadCases().filter((one) => one.quick);
+  return (await runSuite({}, quick)).profiles;
+}

@@ -1,0 +1,116 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Fields } from "../frame-json.js";
+import type { Adapter } from "./adapter.js";
+import { CaseFailure, show } from "./failures.js";
+
+const RETRY_MS = 5;
+const KEPT_LINES = 60;
+/** Far more than any case causes. It stops an adapter that reports without end. */
+const MAX_EVENTS = 100_000;
+
+/** One run of one case: its names, what has happened so far, and what waits for more. */
+export class Scene {
+  /** What `$name` stands for. */
+  readonly names: Fields = {};
+  readonly events: Fields[] = [];
+  /** Steps that were started with `later`. */
+  readonly background = new Map<
+    string,
+    { outcome: Promise<unknown>; ended: boolean; abort: AbortController }
+  >();
+  /** Rejects when the case cannot go on, or is over. */
+  readonly broken: Promise<never>;
+  /** Ends the case, from outside any step. The first cause stands. */
+  fail!: (error: unknown) => void;
+  mark = performance.now();
+  readonly #start = performance.now();
+  readonly #hosts = new Map<string, Adapter>();
+  readonly #owned = new Map<string, { close(): unknown }>();
+  readonly #probes = new Set<() => void>();
+  readonly #lines: { at: number; who: string; what: unknown }[] = [];
+  #over = false;
+
+  /** @param adapters - Hosts are dealt out to these in turn. */
+  constructor(
+    readonly adapters: readonly Adapter[],
+    readonly timeoutMs: number,
+  ) {
+    this.broken = new Promise((_, reject) => (this.fail = reject));
+    this.broken.catch(() => (this.#over = true));
+    for (const adapter of adapters) {
+      adapter.onFault = this.fail;
+      adapter.onEvent = (event) => {
+        if (this.events.push(event) > MAX_EVENTS)
+          adapter.abort(`wrote over ${MAX_EVENTS} events in one case`);
+        this.record(`${String(event.host)} reports`, event);
+        this.wake();
+      };
+    }
+  }
+
+  adapterOf(host: string): Adapter {
+    if (!this.#hosts.has(host))
+      this.#hosts.set(host, this.adapters[this.#hosts.size % this.adapters.length]!);
+    return this.#hosts.get(host)!;
+  }
+
+  /** Something that lasts as long as the case, such as a scripted peer. It is made on first use. */
+  own<T extends { close(): unknown }>(name: string, make: () => T): T {
+    if (!this.#owned.has(name)) this.#owned.set(name, make());
+    return this.#owned.get(name) as T;
+  }
+
+  /** Waits until the probe finds something. Probes run in the order in which they came, at each `wake`. */
+  until<T>(probe: () => T | undefined | false): Promise<T> {
+    return new Promise((resolve, reject: (error: Error) => void) => {
+      const attempt = (): void => {
+        try {
+          const found = probe();
+          if (!found) return;
+          resolve(found);
+        } catch (error) {
+          reject(error as Error);
+        }
+        this.#probes.delete(attempt);
+      };
+      this.#probes.add(attempt);
+      attempt();
+    });
+  }
+
+  wake(): void {
+    for (const attempt of this.#probes) attempt();
+  }
+
+  /** Tries until a check holds. At the timeout it fails as the last try did. */
+  async eventually<T>(check: () => T | Promise<T>): Promise<T> {
+    const deadline = performance.now() + this.timeoutMs;
+    for (;;) {
+      try {
+        return await check();
+      } catch (error) {
+        if (!(error instanceof CaseFailure) || this.#over) throw error;
+        if (performance.now() > deadline) throw Object.assign(error, { timedOut: true });
+        await delay(RETRY_MS);
+      }
+    }
+  }
+
+  record(who: string, what: unknown): void {
+    if (this.#over) return;
+    if (this.#lines.push({ at: performance.now() - this.#start, who, what }) > KEPT_LINES)
+      this.#lines.shift();
+  }
+
+  /** The last frames, commands and events. */
+  transcript(): string[] {
+    return this.#lines.map(({ at, who, what }) => `${at.toFixed(0).padStart(5)} ms  ${who} ${show(what)}`);
+  }
+
+  async close(): Promise<void> {
+    this.fail(new Error("the case is over"));
+    this.#probes.clear();
+    for (const adapter of this.adapters) adapter.onEvent = () => {};
+    for (const owned of this.#owned.values()) await owned.close();
+  }
+}

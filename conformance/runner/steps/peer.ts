@@ -1,0 +1,133 @@
+// The verbs of a scripted peer.
+import { isFields, type Fields } from "../../frame-json.js";
+import { CaseFailure, Refusal } from "../failures.js";
+import { demand, matches } from "../patterns.js";
+import { LANES, lanesOf, type Lane } from "../peer/batch.js";
+import { Peer, type Identity } from "../peer/peer.js";
+import { vectorNamed } from "../vectors.js";
+import { hostVerb, withEndpoint } from "./host.js";
+import type { Stage, Verbs } from "./step.js";
+
+/** `Confirm`, `{ Ping: { id: 1 } }` or `{ vector: name }`. */
+type Item = string | Fields;
+
+/** These may come at any time or in any order, so a step picks the one that it means. */
+const pickers: Record<string, (pattern: Fields) => Fields> = {
+  Ping: (pattern) => pattern,
+  Update: (pattern) => pattern,
+  Pong: ({ id }) => ({ id }),
+  Reply: ({ call_id }) => (call_id === undefined ? {} : { call_id }),
+};
+
+function peerOf({ scene, subject }: Stage): Peer {
+  return scene.own(subject, () => new Peer(scene, subject));
+}
+
+function split(item: Item): { kind: string; fields: Fields; lanes?: readonly Lane[] } {
+  const { lane, ...rest } = isFields(item) ? item : { [item]: {}, lane: null };
+  const [kind, fields] = Object.entries(rest)[0]!;
+  return { kind, fields: (fields ?? {}) as Fields, lanes: lane ? [lane as Lane] : undefined };
+}
+
+function send(stage: Stage, given: Item): void {
+  const peer = peerOf(stage);
+  const { kind, fields, lanes } = split(given);
+  const parts = (kind === "parts" ? fields : kind === "batch" ? [fields] : [[given]]) as Item[][];
+  const encode = (item: Item, lane: Lane): Uint8Array => {
+    const frame = split(item);
+    if (frame.kind !== "vector") return peer.encode(frame.kind, frame.fields, lane);
+    return Buffer.from(vectorNamed((item as Fields).vector as string).batch, "base64");
+  };
+  for (const lane of lanes ?? lanesOf(split(parts[0]![0]!).kind)) {
+    const batches = parts.map((items) => Buffer.concat(items.map((item) => encode(item, lane))));
+    peer.link.send(lane, batches);
+  }
+}
+
+async function expect(stage: Stage, given: Item): Promise<Fields> {
+  const { link } = peerOf(stage);
+  const { kind, fields, lanes = lanesOf(kind) } = split(given);
+  const wanted = pickers[kind]?.(fields) ?? {};
+  const take = (lane: Lane): Promise<Fields> => link.take(lane, kind, (frame) => matches(frame, wanted));
+  const either = isFields(given) && given.lane === "either";
+  const frames = await Promise.all(either ? [Promise.race(LANES.map(take))] : lanes.map(take));
+  for (const frame of frames) demand(frame, fields, `the ${kind}`);
+  return frames[0]!;
+}
+
+/** A Pong proves that the host has read all before its Ping, and that all it sent before has come. */
+async function sync(stage: Stage): Promise<void> {
+  const id = peerOf(stage).nextId();
+  send(stage, { Ping: { id } });
+  await expect(stage, { Pong: { id } });
+}
+
+function none(stage: Stage, kinds: string | string[]): void {
+  const actual = peerOf(stage).link.untaken([kinds].flat());
+  if (actual.length > 0) throw new CaseFailure("a frame came that must not", { expected: [], actual });
+}
+
+async function tell(stage: Stage, fields: Fields = {}): Promise<void> {
+  const { link } = peerOf(stage);
+  await stage.scene.until(() => {
+    if (link.balance <= 0) return false;
+    send(stage, { Routed: fields });
+    return true;
+  });
+}
+
+function dial(stage: Stage, given: string | Fields): void {
+  const { endpoint, ...identity } = withEndpoint(stage.scene, given);
+  peerOf(stage).dial(endpoint as string, identity);
+}
+
+export const peerVerbs: Verbs = {
+  dial,
+  listen: (stage, { at, ...identity }: Identity & { at?: string } = {}) => peerOf(stage).listen(at, identity),
+  pick_up: (stage) => peerOf(stage).pickUp(),
+  send,
+  expect,
+  sync,
+  none,
+  tell,
+  rejected: (stage, reason: string) => expect(stage, { Reject: { reason } }),
+  mute: (stage, lane?: Lane) => peerOf(stage).link.mute(lane ? [lane] : LANES),
+  close: (stage, lane?: Lane) => (lane ? peerOf(stage).link.close(lane) : peerOf(stage).close()),
+  status: (stage) => peerOf(stage).status(),
+
+  closed: (stage) =>
+    stage.scene.eventually(async () => demand(await peerOf(stage).status(), { open: 0 }, "the link")),
+
+  async quiet(stage, kinds: string | string[]) {
+    await sync(stage);
+    none(stage, kinds);
+  },
+
+  async join(stage, given: string | Fields) {
+    dial(stage, given);
+    send(stage, "Hello");
+    const accept = await expect(stage, "Accept");
+    send(stage, "Confirm");
+    await sync(stage);
+    return accept;
+  },
+
+  async admit(stage, host?: string) {
+    const peer = peerOf(stage);
+    if (!peer.listening) await peer.listen(undefined, {});
+    if (host) await hostVerb("connect")!({ ...stage, subject: host }, stage.subject as never);
+    const hello = await peer.pickUp();
+    send(stage, "Accept");
+    await expect(stage, "Confirm");
+    await sync(stage);
+    return hello;
+  },
+
+  async call(stage, fields?: Fields) {
+    const call_id = peerOf(stage).nextId();
+    await tell(stage, { call_id, time_left_ms: 600_000, packet: "run", ...fields });
+    const reply = await expect(stage, { Reply: { call_id } });
+    if (reply.failure) throw new Refusal({ ...(reply.failure as Fields), detail: reply.json });
+    return reply;
+  },
+};

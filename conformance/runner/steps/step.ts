@@ -1,0 +1,48 @@
+import type { Scene } from "../scene.js";
+
+/** One verb with its argument, and what to make of the outcome. docs/conformance.md has the language. */
+export interface Step {
+  [verb: string]: unknown;
+  gives?: unknown;
+  fails?: unknown;
+  as?: string;
+  later?: string;
+  times?: number;
+  count?: number;
+  pluck?: string;
+  eventually?: boolean;
+  not_before_ms?: number;
+}
+
+/** What a verb acts in: `subject` is the `a` of `a.start`. */
+export interface Stage {
+  scene: Scene;
+  subject: string;
+  signal?: AbortSignal | undefined;
+}
+
+/** A verb gives a value, or throws a Refusal for `fails` to judge. */
+export type Verbs = Record<string, (stage: Stage, argument: never) => unknown>;
+
+const MODIFIERS = ["gives", "fails", "as", "later", "times", "count", "pluck", "eventually", "not_before_ms"];
+
+export interface Action {
+  /** Letters before `p` are hosts, and the others scripted peers. The runner's own verbs have no subject. */
+  actor: "host" | "peer" | "runner";
+  subject: string;
+  verb: string;
+  argument: unknown;
+}
+
+export function actionOf(step: Step): Action {
+  const [key, ...more] = Object.keys(step).filter((name) => !MODIFIERS.includes(name));
+  if (key === undefined || more.length > 0) throw new Error(`a step needs one verb: ${JSON.stringify(step)}`);
+  const [verb, subject = ""] = key.split(".").reverse() as [string, string?];
+  const actor = subject === "" ? "runner" : subject < "p" ? "host" : "peer";
+  return { actor, subject, verb, argument: step[key] ?? undefined };
+}
+
+/** A list of steps may hold lists, which is how YAML aliases share them. */
+export function flatten(steps: unknown): Step[] {
+  return [steps].flat(20) as Step[];
+}
