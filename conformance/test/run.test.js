@@ -1,0 +1,122 @@
+import { expect } from "chai";
+import { loadCases, quickConformance, runSuite } from "#conformance/runner/index.js";
+import { fake } from "./support/helpers.js";
+
+describe("a conformance run", () => {
+  const cases = loadCases();
+  const run = (options) => runSuite(options, cases);
+  const reasons = ({ results }) => [
+    ...new Set(results.filter(({ status }) => status === "failed").map(({ reason }) => reason)),
+  ];
+  const VECTOR = "wire/vectors/reads-and-writes/a-reject-with-only-defaults";
+
+  for (const [what, command, cause, timeoutMs] of [
+    ["cannot be started", ["./no-such-adapter"], /could not be started.*ENOENT/],
+    ["exits at once", ["true"], /exited with code 0/],
+    ["writes text without end", ["yes"], /not JSON: "y"/],
+    ["answers what was not asked", fake("stranger"), /answered no waiting command/],
+    ["hangs after hello", fake("hanging"), /hangs: no answer to reset/, 1],
+  ]) {
+    it(`ends with the cause, and fails every case, when the adapter ${what}`, async () => {
+      const report = await run({ command, timeoutMs });
+      expect(report.ok).to.equal(false);
+      expect(report.counts.failed).to.be.at.least(cases.length);
+      expect(report.results[0].reason).to.match(cause);
+      expect(report.results.at(-1).reason).to.match(/^not run/);
+    });
+  }
+
+  it("passes no case of an adapter that says ok to everything", async () => {
+    const { counts } = await run({ command: fake("agreeable") });
+    expect(counts.passed).to.equal(0);
+    expect(counts.skipped).to.equal(cases.filter(({ advice }) => advice).length);
+  });
+
+  it("gives up after five timeouts in a row", async () => {
+    const report = await run({ command: fake("deaf"), timeoutMs: 1, patterns: ["vectors"] });
+    expect(report.results.filter(({ evidence }) => evidence)).to.have.length(5);
+    expect(reasons(report).at(-1)).to.equal("not run: 5 cases in a row timed out");
+  });
+
+  it("starts an adapter that crashes three more times, and shows its last words", async () => {
+    const { results } = await run({ command: fake("crashing"), expectedFailures: ["*"] });
+    const ran = results.filter(({ evidence }) => evidence);
+    expect(ran.map(({ status }) => status)).to.deep.equal(Array(4).fill("failed"));
+    expect(ran[3].reason).to.equal("the adapter exited with code 3");
+    expect(ran[3].evidence.stderr).to.equal("out of cheese\n");
+  });
+
+  it("skips an undeclared profile, and fails only if it is required", async () => {
+    const options = { command: fake("partial"), patterns: [VECTOR, "mesh/channels"] };
+    const report = await run({ ...options, require: ["wire"] });
+    expect(report.ok).to.equal(true);
+    expect(report.profiles.mesh).to.include({ supported: false, passed: 0, failed: 0 });
+    expect(reasons(await run({ ...options, require: ["wire", "mesh"] }))).to.deep.equal([
+      "the required profile mesh is unsupported",
+    ]);
+  });
+
+  it("fails if a required profile has no cases, or does not exist", async () => {
+    const others = cases.filter(({ profile }) => profile !== "fanout");
+    const report = await runSuite(
+      { command: fake("partial"), patterns: [VECTOR], require: ["fanout"] },
+      others,
+    );
+    expect(reasons(report)).to.deep.equal(["the required profile fanout has no cases"]);
+    expect(reasons(await run({ require: ["wyre"] }))[0]).to.match(/no profile "wyre"/);
+  });
+
+  it("fails if no case ran", async () => {
+    expect(reasons(await run({ command: fake("partial"), patterns: ["security/"] }))).to.deep.equal([
+      "no case ran",
+    ]);
+  });
+
+  it("catches a lie, and shows the step, both values, the frames and how to run it again", async () => {
+    const id = "wire/calls/fails-a-request-whose-result-does-not-decode";
+    const { results } = await run({ command: fake("lying"), patterns: [id] });
+    const [{ status, evidence }] = results;
+    expect(status).to.equal("failed");
+    expect(evidence).to.include({ expected: '{"code":"TypeMismatch","not_run":false}', actual: "{}" });
+    expect(evidence.step).to.contain('"await":"request"');
+    expect(evidence.transcript.join("\n")).to.match(/p <- Application Routed.*\n.*p -> Completion Reply/);
+    expect(evidence.rerun).to.match(
+      new RegExp(`^spotwire conformance --case ${id} -- .*fake-adapter.js'? lying$`),
+    );
+  });
+
+  it("skips an expected failure, and fails one that passes or names no case", async () => {
+    const expectedFailures = ["wire/vectors/*"];
+    const patterns = [VECTOR, "an-empty-batch"];
+    const { results } = await run({ command: fake("lying"), patterns, expectedFailures });
+    expect(results.map(({ status }) => status)).to.deep.equal(["failed", "skipped", "passed"]);
+    expect(results[0].reason).to.match(/it passed/);
+    expect(reasons(await run({ patterns, expectedFailures: ["wire/vectors"] }))[0]).to.match(/names no case/);
+  });
+
+  it("does not fail another implementation for a SHOULD", async () => {
+    const report = await run({ command: fake("quiet"), patterns: ["SE-6"], timeoutMs: 500 });
+    expect(report.ok).to.equal(true);
+    expect(report.results[0].reason).to.match(/^a SHOULD is not followed/);
+  });
+
+  it("gives the implementation each role in a mixed run", async () => {
+    const { results } = await run({
+      command: fake("unweighted"),
+      mixed: true,
+      patterns: ["counts-its-own-node"],
+    });
+    // The first host has weight 3 and the second 1, so a weight of 1 is wrong only for the first.
+    expect(results.map(({ id, status }) => `${id.split("/").at(-1)} ${status}`)).to.deep.equal([
+      "tested-first failed",
+      "reference-first passed",
+    ]);
+  });
+
+  it("has a quick subset of each profile", async () => {
+    const profiles = await quickConformance();
+    expect(profiles).to.include.keys("wire", "mesh", "security");
+    for (const { passed, failed, skipped } of Object.values(profiles))
+      expect([passed > 0, failed, skipped]).to.deep.equal([true, 0, 0]);
+  });
+});
