@@ -159,5 +159,5 @@ export function fromBinary(binary: BinarySchema, path: string): Schema {
       identifier: binary.fileIdent || undefined,
     };
   }
-  return { main, files: [...files.values()], warnings };
+  return { input: path, main, files: [...files.values()], warnings };
 }

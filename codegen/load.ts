@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
+import { packagePath } from "../tools/package-root.js";
 import { messageOf } from "../ts-impl/src/core/errors.js";
 import { flatc, FlatcError } from "./flatc.js";
 import { fromBinary } from "./from-binary.js";
@@ -40,6 +41,12 @@ function findRoots(schema: Schema, includes: readonly string[]): void {
   }
 }
 
+/** The paths of Spotwire's own schemas. */
+export function wireSchemas(): string[] {
+  const names = readdirSync(packagePath("schemas/wire")).filter((name) => name.endsWith(".fbs"));
+  return names.sort().map((name) => packagePath(`schemas/wire/${name}`));
+}
+
 /** Reads a `.fbs` file through flatc, or a `.bfbs` file without it. */
 export function loadSchema(file: string, includes: readonly string[] = []): Schema {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`${file}: no such file`);
@@ -47,16 +54,13 @@ export function loadSchema(file: string, includes: readonly string[] = []): Sche
   const path = resolve(file);
   const isSource = extname(path) === ".fbs";
   const binary = isSource ? compile(path, includes) : decode(readFileSync(path), path, "not a binary schema");
-  if (binary.advancedFeatures & STRING_AND_VECTOR_DEFAULTS) {
-    throw new Error(
-      `${path}: defaults for strings and vectors are not supported, since a binary schema drops them`,
-    );
-  }
-
   const schema = fromBinary(binary, path);
   if (isSource) {
     findRoots(schema, [...includes, dirname(path)]);
-    recoverDefaults(schema, includes);
+    schema.files.forEach(recoverDefaults);
+  }
+  if (binary.advancedFeatures & STRING_AND_VECTOR_DEFAULTS) {
+    throw new Error(`${path}: a string or vector has a default, which is not supported`);
   }
   return schema;
 }

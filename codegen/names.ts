@@ -5,12 +5,20 @@ export function camelCase(name: string): string {
       .split(/_+/)
       .map((word, index) => {
         const plain = /[a-z]/.test(word) ? word : word.toLowerCase();
-        if (index > 0) return plain.charAt(0).toUpperCase() + plain.slice(1);
+        if (index > 0) return capitalised(plain);
         // In `HTTPServer` the last capital starts the next word.
         return plain.replace(/^[A-Z]+(?=[A-Z][a-z])|^[A-Z]+/, (capitals) => capitals.toLowerCase());
       })
       .join(""),
   );
+}
+
+export function capitalised(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1);
+}
+
+export function snakeCase(name: string): string {
+  return name.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_").toLowerCase();
 }
 
 /** Hands out names that differ from each other and from those that it starts with. */

@@ -40,6 +40,13 @@ export function stemsOf(schemas: Schema[]): Map<string, string> {
   );
 }
 
+/** Several schemas may include one file, and must then agree on its code. */
+export function addFile(output: Output, path: string, text: string): void {
+  if ((output.get(path) ?? text) !== text)
+    throw new Error(`two different files would both be written to ${path}`);
+  output.set(path, text);
+}
+
 function isCurrent(path: string, text: string): boolean {
   if (!existsSync(path)) return false;
   // An empty file, such as __init__.py, only has to exist. Git may have changed the line ends of any other.

@@ -1,18 +1,26 @@
 // Rewrites all generated code that is committed; with --check, fails if any is stale.
-import { generate } from "../codegen/generate.js";
-import { staleFiles, writeOutput } from "../codegen/output.js";
+// It loads none of the runtime that uses that code, so it works while the two disagree.
+import { loadSchema, wireSchemas } from "../codegen/load.js";
+import { printOutline } from "../codegen/outline.js";
+import { staleFiles, writeOutput, type Output } from "../codegen/output.js";
+import { emitTypeScript } from "../codegen/typescript/index.js";
 import { packagePath } from "./package-root.js";
 
-const COMMITTED = [
-  { files: ["codegen/reflection.fbs"], out: "codegen/generated" },
-  { files: ["schemas/wire/frame.fbs"], out: "ts-impl/src/wire/generated" },
-];
-
-for (const { files, out } of COMMITTED) {
-  const { output } = generate({ files: files.map(packagePath) });
+function commit(out: string, output: Output): void {
   if (!process.argv.includes("--check")) writeOutput(packagePath(out), output);
   for (const [path] of staleFiles(packagePath(out), output)) {
     console.error(`${path} is stale; run: npm run gen`);
     process.exitCode = 1;
   }
 }
+
+function commitTypeScript(out: string, files: string[]): void {
+  commit(out, emitTypeScript(files.map((file) => loadSchema(file))));
+}
+
+commitTypeScript("ts-impl/src/wire/generated", wireSchemas());
+commitTypeScript("codegen/generated", [packagePath("codegen/reflection.fbs")]);
+commit(
+  "codegen/generated",
+  new Map([["wire-outline.ts", printOutline(loadSchema(packagePath("schemas/wire/frame.fbs")))]]),
+);

@@ -258,15 +258,15 @@ export function $writeBinarySchema(w: $.Writer, value: BinarySchemaInput, depth:
     const services = value.services;
     const advancedFeatures = value.advancedFeatures;
     const fbsFiles = value.fbsFiles;
-    const table = w.startTable(8, depth);
-    if (advancedFeatures !== undefined && advancedFeatures !== 0n) w.uint64(w.field(6, 8, 8), advancedFeatures, ".advancedFeatures");
-    const objects$at = w.field(0, 4, 4);
-    const enums$at = w.field(1, 4, 4);
-    const fileIdent$at = fileIdent != null ? w.field(2, 4, 4) : 0;
-    const fileExt$at = fileExt != null ? w.field(3, 4, 4) : 0;
-    const rootTable$at = rootTable != null ? w.field(4, 4, 4) : 0;
-    const services$at = services != null ? w.field(5, 4, 4) : 0;
-    const fbsFiles$at = fbsFiles != null ? w.field(7, 4, 4) : 0;
+    const table = w.startTable(8, 40, 8, depth);
+    if (advancedFeatures !== undefined && advancedFeatures !== 0n) w.uint64(w.field(6, 8), advancedFeatures, ".advancedFeatures");
+    const objects$at = w.field(0, 4);
+    const enums$at = w.field(1, 4);
+    const fileIdent$at = fileIdent != null ? w.field(2, 4) : 0;
+    const fileExt$at = fileExt != null ? w.field(3, 4) : 0;
+    const rootTable$at = rootTable != null ? w.field(4, 4) : 0;
+    const services$at = services != null ? w.field(5, 4) : 0;
+    const fbsFiles$at = fbsFiles != null ? w.field(7, 4) : 0;
     w.endTable();
     w.link(objects$at, $writeVector$$ObjectDef(w, objects, 4, depth, ".objects"));
     w.link(enums$at, $writeVector$$EnumDef(w, enums, 4, depth, ".enums"));
@@ -283,16 +283,17 @@ export function $writeBinarySchema(w: $.Writer, value: BinarySchemaInput, depth:
 
 export function $readBinarySchema(r: $.Reader, table: number, depth: number): BinarySchema {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    objects: (at = r.pointer(table, vtable, 0)) ? $readList$$ObjectDef(r, at + 4, r.vector(at, 4), depth) : r.missing("BinarySchema.objects"),
-    enums: (at = r.pointer(table, vtable, 1)) ? $readList$$EnumDef(r, at + 4, r.vector(at, 4), depth) : r.missing("BinarySchema.enums"),
-    fileIdent: (at = r.pointer(table, vtable, 2)) ? r.string(at) : undefined,
-    fileExt: (at = r.pointer(table, vtable, 3)) ? r.string(at) : undefined,
-    rootTable: (at = r.pointer(table, vtable, 4)) ? $readObjectDef(r, at, depth + 1) : undefined,
-    services: (at = r.pointer(table, vtable, 5)) ? $readList$$ServiceDef(r, at + 4, r.vector(at, 4), depth) : undefined,
-    advancedFeatures: (at = r.field(table, vtable, 6, 8)) ? r.uint64(at) : 0n,
-    fbsFiles: (at = r.pointer(table, vtable, 7)) ? $readList$$SchemaFile(r, at + 4, r.vector(at, 4), depth) : undefined,
+    objects: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? $readList$$ObjectDef(r, at + 4, r.vector(at, 4), depth) : r.missing("BinarySchema.objects"),
+    enums: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readList$$EnumDef(r, at + 4, r.vector(at, 4), depth) : r.missing("BinarySchema.enums"),
+    fileIdent: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? r.string(at) : undefined,
+    fileExt: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? r.string(at) : undefined,
+    rootTable: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readObjectDef(r, at, depth + 1) : undefined,
+    services: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readList$$ServiceDef(r, at + 4, r.vector(at, 4), depth) : undefined,
+    advancedFeatures: (at = slots > 6 ? r.field(table, vtable, 6, 8) : 0) ? r.uint64(at) : 0n,
+    fbsFiles: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? $readList$$SchemaFile(r, at + 4, r.vector(at, 4), depth) : undefined,
   };
 }
 
@@ -304,12 +305,12 @@ export function $writeCallDef(w: $.Writer, value: CallDefInput, depth: number, p
     const response = value.response;
     const attributes = value.attributes;
     const documentation = value.documentation;
-    const table = w.startTable(4, depth);
-    const name$at = w.field(0, 4, 4);
-    const request$at = w.field(1, 4, 4);
-    const response$at = w.field(2, 4, 4);
-    const attributes$at = attributes != null ? w.field(3, 4, 4) : 0;
-    const documentation$at = documentation != null ? w.field(4, 4, 4) : 0;
+    const table = w.startTable(5, 24, 4, depth);
+    const name$at = w.field(0, 4);
+    const request$at = w.field(1, 4);
+    const response$at = w.field(2, 4);
+    const attributes$at = attributes != null ? w.field(3, 4) : 0;
+    const documentation$at = documentation != null ? w.field(4, 4) : 0;
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     w.link(request$at, $writeObjectDef(w, request, depth + 1, ".request"));
@@ -324,13 +325,14 @@ export function $writeCallDef(w: $.Writer, value: CallDefInput, depth: number, p
 
 export function $readCallDef(r: $.Reader, table: number, depth: number): CallDef {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    name: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("CallDef.name"),
-    request: (at = r.pointer(table, vtable, 1)) ? $readObjectDef(r, at, depth + 1) : r.missing("CallDef.request"),
-    response: (at = r.pointer(table, vtable, 2)) ? $readObjectDef(r, at, depth + 1) : r.missing("CallDef.response"),
-    attributes: (at = r.pointer(table, vtable, 3)) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
-    documentation: (at = r.pointer(table, vtable, 4)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("CallDef.name"),
+    request: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readObjectDef(r, at, depth + 1) : r.missing("CallDef.request"),
+    response: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? $readObjectDef(r, at, depth + 1) : r.missing("CallDef.response"),
+    attributes: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
+    documentation: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
   };
 }
 
@@ -344,14 +346,14 @@ export function $writeEnumDef(w: $.Writer, value: EnumDefInput, depth: number, p
     const attributes = value.attributes;
     const documentation = value.documentation;
     const declarationFile = value.declarationFile;
-    const table = w.startTable(4, depth);
-    const name$at = w.field(0, 4, 4);
-    const values$at = w.field(1, 4, 4);
-    const underlyingType$at = w.field(3, 4, 4);
-    const attributes$at = attributes != null ? w.field(4, 4, 4) : 0;
-    const documentation$at = documentation != null ? w.field(5, 4, 4) : 0;
-    const declarationFile$at = declarationFile != null ? w.field(6, 4, 4) : 0;
-    if (isUnion !== undefined && isUnion !== false) w.bool(w.field(2, 1, 1), isUnion, ".isUnion");
+    const table = w.startTable(7, 29, 4, depth);
+    const name$at = w.field(0, 4);
+    const values$at = w.field(1, 4);
+    const underlyingType$at = w.field(3, 4);
+    const attributes$at = attributes != null ? w.field(4, 4) : 0;
+    const documentation$at = documentation != null ? w.field(5, 4) : 0;
+    const declarationFile$at = declarationFile != null ? w.field(6, 4) : 0;
+    if (isUnion !== undefined && isUnion !== false) w.bool(w.field(2, 1), isUnion, ".isUnion");
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     w.link(values$at, $writeVector$$EnumVal(w, values, 4, depth, ".values"));
@@ -367,15 +369,16 @@ export function $writeEnumDef(w: $.Writer, value: EnumDefInput, depth: number, p
 
 export function $readEnumDef(r: $.Reader, table: number, depth: number): EnumDef {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    name: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("EnumDef.name"),
-    values: (at = r.pointer(table, vtable, 1)) ? $readList$$EnumVal(r, at + 4, r.vector(at, 4), depth) : r.missing("EnumDef.values"),
-    isUnion: (at = r.field(table, vtable, 2, 1)) ? r.bool(at) : false,
-    underlyingType: (at = r.pointer(table, vtable, 3)) ? $readType(r, at, depth + 1) : r.missing("EnumDef.underlyingType"),
-    attributes: (at = r.pointer(table, vtable, 4)) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
-    documentation: (at = r.pointer(table, vtable, 5)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
-    declarationFile: (at = r.pointer(table, vtable, 6)) ? r.string(at) : undefined,
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("EnumDef.name"),
+    values: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readList$$EnumVal(r, at + 4, r.vector(at, 4), depth) : r.missing("EnumDef.values"),
+    isUnion: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.bool(at) : false,
+    underlyingType: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readType(r, at, depth + 1) : r.missing("EnumDef.underlyingType"),
+    attributes: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
+    documentation: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    declarationFile: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -386,11 +389,11 @@ export function $writeEnumVal(w: $.Writer, value: EnumValInput, depth: number, p
     const value_ = value.value;
     const unionType = value.unionType;
     const documentation = value.documentation;
-    const table = w.startTable(8, depth);
-    if (value_ !== undefined && value_ !== 0n) w.int64(w.field(1, 8, 8), value_, ".value");
-    const name$at = w.field(0, 4, 4);
-    const unionType$at = unionType != null ? w.field(3, 4, 4) : 0;
-    const documentation$at = documentation != null ? w.field(4, 4, 4) : 0;
+    const table = w.startTable(5, 24, 8, depth);
+    if (value_ !== undefined && value_ !== 0n) w.int64(w.field(1, 8), value_, ".value");
+    const name$at = w.field(0, 4);
+    const unionType$at = unionType != null ? w.field(3, 4) : 0;
+    const documentation$at = documentation != null ? w.field(4, 4) : 0;
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     if (unionType != null) w.link(unionType$at, $writeType(w, unionType, depth + 1, ".unionType"));
@@ -403,12 +406,13 @@ export function $writeEnumVal(w: $.Writer, value: EnumValInput, depth: number, p
 
 export function $readEnumVal(r: $.Reader, table: number, depth: number): EnumVal {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    name: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("EnumVal.name"),
-    value: (at = r.field(table, vtable, 1, 8)) ? r.int64(at) : 0n,
-    unionType: (at = r.pointer(table, vtable, 3)) ? $readType(r, at, depth + 1) : undefined,
-    documentation: (at = r.pointer(table, vtable, 4)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("EnumVal.name"),
+    value: (at = slots > 1 ? r.field(table, vtable, 1, 8) : 0) ? r.int64(at) : 0n,
+    unionType: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readType(r, at, depth + 1) : undefined,
+    documentation: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
   };
 }
 
@@ -429,21 +433,21 @@ export function $writeFieldDef(w: $.Writer, value: FieldDefInput, depth: number,
     const optional = value.optional;
     const padding = value.padding;
     const offset64 = value.offset64;
-    const table = w.startTable(8, depth);
-    if (defaultInteger !== undefined && defaultInteger !== 0n) w.int64(w.field(4, 8, 8), defaultInteger, ".defaultInteger");
-    if (defaultReal !== undefined && !$.same(defaultReal, 0)) w.float64(w.field(5, 8, 8), defaultReal, ".defaultReal");
-    const name$at = w.field(0, 4, 4);
-    const type_$at = w.field(1, 4, 4);
-    const attributes$at = attributes != null ? w.field(9, 4, 4) : 0;
-    const documentation$at = documentation != null ? w.field(10, 4, 4) : 0;
-    if (id !== undefined && id !== 0) w.uint16(w.field(2, 2, 2), id, ".id");
-    if (offset !== undefined && offset !== 0) w.uint16(w.field(3, 2, 2), offset, ".offset");
-    if (padding !== undefined && padding !== 0) w.uint16(w.field(12, 2, 2), padding, ".padding");
-    if (deprecated !== undefined && deprecated !== false) w.bool(w.field(6, 1, 1), deprecated, ".deprecated");
-    if (required !== undefined && required !== false) w.bool(w.field(7, 1, 1), required, ".required");
-    if (key !== undefined && key !== false) w.bool(w.field(8, 1, 1), key, ".key");
-    if (optional !== undefined && optional !== false) w.bool(w.field(11, 1, 1), optional, ".optional");
-    if (offset64 !== undefined && offset64 !== false) w.bool(w.field(13, 1, 1), offset64, ".offset64");
+    const table = w.startTable(14, 47, 8, depth);
+    if (defaultInteger !== undefined && defaultInteger !== 0n) w.int64(w.field(4, 8), defaultInteger, ".defaultInteger");
+    if (defaultReal !== undefined && !$.same(defaultReal, 0)) w.float64(w.field(5, 8), defaultReal, ".defaultReal");
+    const name$at = w.field(0, 4);
+    const type_$at = w.field(1, 4);
+    const attributes$at = attributes != null ? w.field(9, 4) : 0;
+    const documentation$at = documentation != null ? w.field(10, 4) : 0;
+    if (id !== undefined && id !== 0) w.uint16(w.field(2, 2), id, ".id");
+    if (offset !== undefined && offset !== 0) w.uint16(w.field(3, 2), offset, ".offset");
+    if (padding !== undefined && padding !== 0) w.uint16(w.field(12, 2), padding, ".padding");
+    if (deprecated !== undefined && deprecated !== false) w.bool(w.field(6, 1), deprecated, ".deprecated");
+    if (required !== undefined && required !== false) w.bool(w.field(7, 1), required, ".required");
+    if (key !== undefined && key !== false) w.bool(w.field(8, 1), key, ".key");
+    if (optional !== undefined && optional !== false) w.bool(w.field(11, 1), optional, ".optional");
+    if (offset64 !== undefined && offset64 !== false) w.bool(w.field(13, 1), offset64, ".offset64");
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     w.link(type_$at, $writeType(w, type_, depth + 1, ".type"));
@@ -457,22 +461,23 @@ export function $writeFieldDef(w: $.Writer, value: FieldDefInput, depth: number,
 
 export function $readFieldDef(r: $.Reader, table: number, depth: number): FieldDef {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    name: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("FieldDef.name"),
-    type: (at = r.pointer(table, vtable, 1)) ? $readType(r, at, depth + 1) : r.missing("FieldDef.type"),
-    id: (at = r.field(table, vtable, 2, 2)) ? r.uint16(at) : 0,
-    offset: (at = r.field(table, vtable, 3, 2)) ? r.uint16(at) : 0,
-    defaultInteger: (at = r.field(table, vtable, 4, 8)) ? r.int64(at) : 0n,
-    defaultReal: (at = r.field(table, vtable, 5, 8)) ? r.float64(at) : 0,
-    deprecated: (at = r.field(table, vtable, 6, 1)) ? r.bool(at) : false,
-    required: (at = r.field(table, vtable, 7, 1)) ? r.bool(at) : false,
-    key: (at = r.field(table, vtable, 8, 1)) ? r.bool(at) : false,
-    attributes: (at = r.pointer(table, vtable, 9)) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
-    documentation: (at = r.pointer(table, vtable, 10)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
-    optional: (at = r.field(table, vtable, 11, 1)) ? r.bool(at) : false,
-    padding: (at = r.field(table, vtable, 12, 2)) ? r.uint16(at) : 0,
-    offset64: (at = r.field(table, vtable, 13, 1)) ? r.bool(at) : false,
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("FieldDef.name"),
+    type: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readType(r, at, depth + 1) : r.missing("FieldDef.type"),
+    id: (at = slots > 2 ? r.field(table, vtable, 2, 2) : 0) ? r.uint16(at) : 0,
+    offset: (at = slots > 3 ? r.field(table, vtable, 3, 2) : 0) ? r.uint16(at) : 0,
+    defaultInteger: (at = slots > 4 ? r.field(table, vtable, 4, 8) : 0) ? r.int64(at) : 0n,
+    defaultReal: (at = slots > 5 ? r.field(table, vtable, 5, 8) : 0) ? r.float64(at) : 0,
+    deprecated: (at = slots > 6 ? r.field(table, vtable, 6, 1) : 0) ? r.bool(at) : false,
+    required: (at = slots > 7 ? r.field(table, vtable, 7, 1) : 0) ? r.bool(at) : false,
+    key: (at = slots > 8 ? r.field(table, vtable, 8, 1) : 0) ? r.bool(at) : false,
+    attributes: (at = slots > 9 ? r.pointer(table, vtable, 9) : 0) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
+    documentation: (at = slots > 10 ? r.pointer(table, vtable, 10) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    optional: (at = slots > 11 ? r.field(table, vtable, 11, 1) : 0) ? r.bool(at) : false,
+    padding: (at = slots > 12 ? r.field(table, vtable, 12, 2) : 0) ? r.uint16(at) : 0,
+    offset64: (at = slots > 13 ? r.field(table, vtable, 13, 1) : 0) ? r.bool(at) : false,
   };
 }
 
@@ -481,9 +486,9 @@ export function $writeKeyValue(w: $.Writer, value: KeyValueInput, depth: number,
     w.object(value);
     const key = value.key;
     const value_ = value.value;
-    const table = w.startTable(4, depth);
-    const key$at = w.field(0, 4, 4);
-    const value_$at = value_ != null ? w.field(1, 4, 4) : 0;
+    const table = w.startTable(2, 12, 4, depth);
+    const key$at = w.field(0, 4);
+    const value_$at = value_ != null ? w.field(1, 4) : 0;
     w.endTable();
     w.link(key$at, w.string(key, ".key"));
     if (value_ != null) w.link(value_$at, w.string(value_, ".value"));
@@ -495,10 +500,11 @@ export function $writeKeyValue(w: $.Writer, value: KeyValueInput, depth: number,
 
 export function $readKeyValue(r: $.Reader, table: number, depth: number): KeyValue {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    key: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("KeyValue.key"),
-    value: (at = r.pointer(table, vtable, 1)) ? r.string(at) : undefined,
+    key: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("KeyValue.key"),
+    value: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -513,15 +519,15 @@ export function $writeObjectDef(w: $.Writer, value: ObjectDefInput, depth: numbe
     const attributes = value.attributes;
     const documentation = value.documentation;
     const declarationFile = value.declarationFile;
-    const table = w.startTable(4, depth);
-    const name$at = w.field(0, 4, 4);
-    const fields$at = w.field(1, 4, 4);
-    if (minalign !== undefined && minalign !== 0) w.int32(w.field(3, 4, 4), minalign, ".minalign");
-    if (bytesize !== undefined && bytesize !== 0) w.int32(w.field(4, 4, 4), bytesize, ".bytesize");
-    const attributes$at = attributes != null ? w.field(5, 4, 4) : 0;
-    const documentation$at = documentation != null ? w.field(6, 4, 4) : 0;
-    const declarationFile$at = declarationFile != null ? w.field(7, 4, 4) : 0;
-    if (isStruct !== undefined && isStruct !== false) w.bool(w.field(2, 1, 1), isStruct, ".isStruct");
+    const table = w.startTable(8, 33, 4, depth);
+    const name$at = w.field(0, 4);
+    const fields$at = w.field(1, 4);
+    if (minalign !== undefined && minalign !== 0) w.int32(w.field(3, 4), minalign, ".minalign");
+    if (bytesize !== undefined && bytesize !== 0) w.int32(w.field(4, 4), bytesize, ".bytesize");
+    const attributes$at = attributes != null ? w.field(5, 4) : 0;
+    const documentation$at = documentation != null ? w.field(6, 4) : 0;
+    const declarationFile$at = declarationFile != null ? w.field(7, 4) : 0;
+    if (isStruct !== undefined && isStruct !== false) w.bool(w.field(2, 1), isStruct, ".isStruct");
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     w.link(fields$at, $writeVector$$FieldDef(w, fields, 4, depth, ".fields"));
@@ -536,16 +542,17 @@ export function $writeObjectDef(w: $.Writer, value: ObjectDefInput, depth: numbe
 
 export function $readObjectDef(r: $.Reader, table: number, depth: number): ObjectDef {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    name: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("ObjectDef.name"),
-    fields: (at = r.pointer(table, vtable, 1)) ? $readList$$FieldDef(r, at + 4, r.vector(at, 4), depth) : r.missing("ObjectDef.fields"),
-    isStruct: (at = r.field(table, vtable, 2, 1)) ? r.bool(at) : false,
-    minalign: (at = r.field(table, vtable, 3, 4)) ? r.int32(at) : 0,
-    bytesize: (at = r.field(table, vtable, 4, 4)) ? r.int32(at) : 0,
-    attributes: (at = r.pointer(table, vtable, 5)) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
-    documentation: (at = r.pointer(table, vtable, 6)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
-    declarationFile: (at = r.pointer(table, vtable, 7)) ? r.string(at) : undefined,
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("ObjectDef.name"),
+    fields: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readList$$FieldDef(r, at + 4, r.vector(at, 4), depth) : r.missing("ObjectDef.fields"),
+    isStruct: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.bool(at) : false,
+    minalign: (at = slots > 3 ? r.field(table, vtable, 3, 4) : 0) ? r.int32(at) : 0,
+    bytesize: (at = slots > 4 ? r.field(table, vtable, 4, 4) : 0) ? r.int32(at) : 0,
+    attributes: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
+    documentation: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    declarationFile: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -554,9 +561,9 @@ export function $writeSchemaFile(w: $.Writer, value: SchemaFileInput, depth: num
     w.object(value);
     const filename = value.filename;
     const includedFilenames = value.includedFilenames;
-    const table = w.startTable(4, depth);
-    const filename$at = w.field(0, 4, 4);
-    const includedFilenames$at = includedFilenames != null ? w.field(1, 4, 4) : 0;
+    const table = w.startTable(2, 12, 4, depth);
+    const filename$at = w.field(0, 4);
+    const includedFilenames$at = includedFilenames != null ? w.field(1, 4) : 0;
     w.endTable();
     w.link(filename$at, w.string(filename, ".filename"));
     if (includedFilenames != null) w.link(includedFilenames$at, $writeVector$string(w, includedFilenames, 4, ".includedFilenames"));
@@ -568,10 +575,11 @@ export function $writeSchemaFile(w: $.Writer, value: SchemaFileInput, depth: num
 
 export function $readSchemaFile(r: $.Reader, table: number, depth: number): SchemaFile {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    filename: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("SchemaFile.filename"),
-    includedFilenames: (at = r.pointer(table, vtable, 1)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    filename: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("SchemaFile.filename"),
+    includedFilenames: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
   };
 }
 
@@ -583,12 +591,12 @@ export function $writeServiceDef(w: $.Writer, value: ServiceDefInput, depth: num
     const attributes = value.attributes;
     const documentation = value.documentation;
     const declarationFile = value.declarationFile;
-    const table = w.startTable(4, depth);
-    const name$at = w.field(0, 4, 4);
-    const calls$at = calls != null ? w.field(1, 4, 4) : 0;
-    const attributes$at = attributes != null ? w.field(2, 4, 4) : 0;
-    const documentation$at = documentation != null ? w.field(3, 4, 4) : 0;
-    const declarationFile$at = declarationFile != null ? w.field(4, 4, 4) : 0;
+    const table = w.startTable(5, 24, 4, depth);
+    const name$at = w.field(0, 4);
+    const calls$at = calls != null ? w.field(1, 4) : 0;
+    const attributes$at = attributes != null ? w.field(2, 4) : 0;
+    const documentation$at = documentation != null ? w.field(3, 4) : 0;
+    const declarationFile$at = declarationFile != null ? w.field(4, 4) : 0;
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     if (calls != null) w.link(calls$at, $writeVector$$CallDef(w, calls, 4, depth, ".calls"));
@@ -603,13 +611,14 @@ export function $writeServiceDef(w: $.Writer, value: ServiceDefInput, depth: num
 
 export function $readServiceDef(r: $.Reader, table: number, depth: number): ServiceDef {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    name: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("ServiceDef.name"),
-    calls: (at = r.pointer(table, vtable, 1)) ? $readList$$CallDef(r, at + 4, r.vector(at, 4), depth) : undefined,
-    attributes: (at = r.pointer(table, vtable, 2)) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
-    documentation: (at = r.pointer(table, vtable, 3)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
-    declarationFile: (at = r.pointer(table, vtable, 4)) ? r.string(at) : undefined,
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("ServiceDef.name"),
+    calls: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readList$$CallDef(r, at + 4, r.vector(at, 4), depth) : undefined,
+    attributes: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
+    documentation: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    declarationFile: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -620,11 +629,11 @@ export function $writeType(w: $.Writer, value: TypeInput, depth: number, path: s
     const element = value.element;
     const index = value.index;
     const fixedLength = value.fixedLength;
-    const table = w.startTable(4, depth);
-    if (index !== undefined && index !== -1) w.int32(w.field(2, 4, 4), index, ".index");
-    if (fixedLength !== undefined && fixedLength !== 0) w.uint16(w.field(3, 2, 2), fixedLength, ".fixedLength");
-    if (baseType !== undefined && baseType !== 0) w.int8(w.field(0, 1, 1), baseType, ".baseType");
-    if (element !== undefined && element !== 0) w.int8(w.field(1, 1, 1), element, ".element");
+    const table = w.startTable(4, 12, 4, depth);
+    if (index !== undefined && index !== -1) w.int32(w.field(2, 4), index, ".index");
+    if (fixedLength !== undefined && fixedLength !== 0) w.uint16(w.field(3, 2), fixedLength, ".fixedLength");
+    if (baseType !== undefined && baseType !== 0) w.int8(w.field(0, 1), baseType, ".baseType");
+    if (element !== undefined && element !== 0) w.int8(w.field(1, 1), element, ".element");
     w.endTable();
     return table;
   } catch (error) {
@@ -634,12 +643,13 @@ export function $writeType(w: $.Writer, value: TypeInput, depth: number, path: s
 
 export function $readType(r: $.Reader, table: number, depth: number): Type {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    baseType: (at = r.field(table, vtable, 0, 1)) ? r.int8(at) : 0,
-    element: (at = r.field(table, vtable, 1, 1)) ? r.int8(at) : 0,
-    index: (at = r.field(table, vtable, 2, 4)) ? r.int32(at) : -1,
-    fixedLength: (at = r.field(table, vtable, 3, 2)) ? r.uint16(at) : 0,
+    baseType: (at = slots > 0 ? r.field(table, vtable, 0, 1) : 0) ? r.int8(at) : 0,
+    element: (at = slots > 1 ? r.field(table, vtable, 1, 1) : 0) ? r.int8(at) : 0,
+    index: (at = slots > 2 ? r.field(table, vtable, 2, 4) : 0) ? r.int32(at) : -1,
+    fixedLength: (at = slots > 3 ? r.field(table, vtable, 3, 2) : 0) ? r.uint16(at) : 0,
   };
 }
 

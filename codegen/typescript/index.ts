@@ -1,5 +1,5 @@
 import { tablesOf, type Schema, type SchemaFile } from "../model.js";
-import { stemsOf, type Output } from "../output.js";
+import { addFile, stemsOf, type Output } from "../output.js";
 import { SchemaError } from "../schema-error.js";
 import { printModule } from "./module.js";
 import { Scope } from "./scope.js";
@@ -28,12 +28,7 @@ export function emitTypeScript(schemas: Schema[]): Output {
   const output: Output = new Map();
   for (const schema of schemas) {
     const scopes = new Map(schema.files.map((file) => [file, new Scope(file)]));
-    for (const [file, scope] of scopes) {
-      const [name, text] = [`${moduleOf(file)}.ts`, printModule(scope, moduleOf)];
-      if ((output.get(name) ?? text) !== text)
-        throw new Error(`${file.path} differs between the given schemas`);
-      output.set(name, text);
-    }
+    for (const [file, scope] of scopes) addFile(output, `${moduleOf(file)}.ts`, printModule(scope, moduleOf));
     refuseCircularContracts(scopes);
   }
   return output;

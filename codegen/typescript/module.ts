@@ -1,9 +1,10 @@
 import { basename } from "node:path";
+import { print, type Lines } from "../lines.js";
 import type { Declaration, SchemaFile, Service, Table } from "../model.js";
 import { banner } from "../output.js";
 import { readStruct, readTable, readUnion } from "./read.js";
 import type { Scope } from "./scope.js";
-import { docComment, key, print, quote, type Lines } from "./syntax.js";
+import { docComment, key, quote } from "./syntax.js";
 import { declareEnum, declareObject, declareUnion } from "./types.js";
 import { writeStruct, writeTable, writeUnion } from "./write.js";
 
@@ -29,22 +30,32 @@ function declareIncludedRoot(scope: Scope, table: Table): Lines {
   ];
 }
 
+/** Its type is spelled out, so that editors and errors show the tables by name. */
 function declareContract(scope: Scope, service: Service): Lines {
   const codec = (table: Table): string => scope.name(table, "value");
-  const methods = service.methods.flatMap(({ doc, packet, input, output, refusal }) => {
+  const codecTypes = (tables: (Table | undefined)[]): string =>
+    tables.map((table) => (table ? `typeof ${codec(table)}` : `${scope.support("Codec")}<void>`)).join(", ");
+
+  const types = service.methods.flatMap(({ doc, packet, input, output, refusal }) => [
+    ...docComment(doc),
+    output
+      ? `${packet}: ${scope.support("RequestMethod")}<${codecTypes([input, output, refusal])}>;`
+      : `${packet}: ${scope.support("OneWayMethod")}<${codecTypes([input])}>;`,
+  ]);
+  const values = service.methods.map(({ packet, input, output, refusal }) => {
     const codecs = [input, output, refusal].filter((table) => table !== undefined).map(codec);
-    return [
-      ...docComment(doc),
-      `${key(packet)}: ${scope.support(output ? "request" : "oneWay")}(${codecs.join(", ")}),`,
-    ];
+    return `${key(packet)}: ${scope.support(output ? "request" : "oneWay")}(${codecs.join(", ")}),`;
   });
+  const { create, join, refusal } = service.lifecycle;
   const lifecycle = Object.entries(service.lifecycle).flatMap(([role, table]) =>
     table ? [`${role}: ${codec(table)}`] : [],
   );
   return [
     ...docComment(service.doc),
-    `export const ${scope.name(service, "value")} = ${scope.support("contract")}(${quote(service.contract)}, {`,
-    methods,
+    `export const ${scope.name(service, "value")}: ${scope.support("Contract")}<`,
+    ["{", types, "},", `${scope.support("Lifecycle")}<${codecTypes([create, join, refusal])}>`],
+    `> = ${scope.support("contract")}(${quote(service.contract)}, {`,
+    values,
     lifecycle.length > 0 ? `}, { ${lifecycle.join(", ")} });` : "});",
   ];
 }

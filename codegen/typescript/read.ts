@@ -1,7 +1,8 @@
+import type { Lines } from "../lines.js";
 import type { ArrayType, Struct, Table, Type, Union, VectorType } from "../model.js";
 import { isScalar, SCALAR_SIZES, sizeOf, unionOf } from "../model.js";
 import type { Scope } from "./scope.js";
-import { key, literal, plus, propertiesOf, quote, type Lines, type Property } from "./syntax.js";
+import { key, literal, plus, propertiesOf, quote, type Property } from "./syntax.js";
 import { isBytes, typeName, typeWord } from "./types.js";
 
 const reader = (scope: Scope): string => `r: ${scope.support("Reader")}`;
@@ -64,8 +65,9 @@ function listReader(scope: Scope, type: VectorType | ArrayType): string {
 function readField(scope: Scope, table: Table, field: Property): string {
   const { type, id } = field;
   const path = quote(`${table.name}.${field.property}`);
-  const find = (id: number, size: number): string => `r.field(table, vtable, ${id}, ${size})`;
-  const pointer = (id: number): string => `r.pointer(table, vtable, ${id})`;
+  const find = (id: number, size: number): string =>
+    `slots > ${id} ? r.field(table, vtable, ${id}, ${size}) : 0`;
+  const pointer = (id: number): string => `slots > ${id} ? r.pointer(table, vtable, ${id}) : 0`;
   let absent = field.required ? `r.missing(${path})` : "undefined";
   if (isScalar(type) && field.default !== undefined) absent = literal(type.scalar, field.default);
 
@@ -95,6 +97,7 @@ export function readTable(scope: Scope, table: Table): Lines {
       ? ["r.vtable(table, depth);", "return {};"]
       : [
           "const vtable = r.vtable(table, depth);",
+          "const slots = r.slots(vtable);",
           "let at: number;",
           fields.some(({ type }) => type.kind === "vector" && unionOf(type)) && "let tags: number;",
           "return {",

@@ -1,6 +1,7 @@
+import type { Lines } from "../lines.js";
 import type { Declaration, SchemaFile } from "../model.js";
 import { Names } from "../names.js";
-import { quote, RESERVED, type Lines } from "./syntax.js";
+import { quote, RESERVED } from "./syntax.js";
 
 /** The things that one declaration gives rise to. `type` and `value` share a name. */
 export type Role = "type" | "value" | "input" | "read" | "write";

@@ -12,19 +12,6 @@ export const RESERVED = `
   .trim()
   .split(/\s+/);
 
-/** Lines of code. A nested array is indented, and `false` is left out. */
-export type Lines = (string | false | Lines)[];
-
-export function print(lines: Lines, indent = ""): string {
-  return lines
-    .map((line) => {
-      if (line === false) return "";
-      if (typeof line !== "string") return print(line, `${indent}  `);
-      return line === "" ? "\n" : `${indent}${line}\n`;
-    })
-    .join("");
-}
-
 export const quote = (text: string): string => JSON.stringify(text);
 
 export function docComment(doc: readonly string[]): string[] {

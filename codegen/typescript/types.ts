@@ -1,6 +1,7 @@
+import type { Lines } from "../lines.js";
 import type { Enum, Struct, Table, Type, Union } from "../model.js";
 import type { Scope } from "./scope.js";
-import { docComment, isBig, isInherited, key, literal, propertiesOf, quote, type Lines } from "./syntax.js";
+import { docComment, isBig, isInherited, key, literal, propertiesOf, quote } from "./syntax.js";
 
 /** `type` is what decoding gives, and `input` is what encoding takes. */
 export type Side = "type" | "input";

@@ -1,18 +1,10 @@
+import type { Lines } from "../lines.js";
 import type { ArrayType, Struct, Table, Type, Union, VectorType } from "../model.js";
 import { alignOf, isScalar, SCALAR_SIZES, sizeOf, unionOf } from "../model.js";
 import { Names } from "../names.js";
 import { depthArgument, depthParameter } from "./read.js";
 import type { Scope } from "./scope.js";
-import {
-  isInherited,
-  literal,
-  plus,
-  propertiesOf,
-  quote,
-  RESERVED,
-  type Lines,
-  type Property,
-} from "./syntax.js";
+import { isInherited, literal, plus, propertiesOf, quote, RESERVED, type Property } from "./syntax.js";
 import { isBytes, typeName, typeWord } from "./types.js";
 
 const writer = (scope: Scope): string => `w: ${scope.support("Writer")}`;
@@ -132,6 +124,7 @@ function listWriter(scope: Scope, type: VectorType | ArrayType): string {
 
 /** A line that makes room in the table, or fills it at once. */
 interface Slot {
+  size: number;
   align: number;
   line: string;
 }
@@ -150,13 +143,14 @@ function planField(scope: Scope, field: Property, local: string): { slots: Slot[
     condition = `${local} !== undefined && ${differs}`;
   }
   const when = (statement: string): string => (condition ? `if (${condition}) ${statement}` : statement);
-  const room = (id: number, size: number, align = size): string => `w.field(${id}, ${size}, ${align})`;
+  const room = (id: number, size: number): string => `w.field(${id}, ${size})`;
   if (isInline(type)) {
-    const line = when(store(scope, type, room(id, sizeOf(type), alignOf(type)), local, path));
-    return { slots: [{ align: alignOf(type), line }], after: false };
+    const line = when(store(scope, type, room(id, sizeOf(type)), local, path));
+    return { slots: [{ size: sizeOf(type), align: alignOf(type), line }], after: false };
   }
 
   const reserve = (name: string, id: number, size: number): Slot => ({
+    size,
     align: size,
     line: `const ${name} = ${condition ? `${condition} ? ${room(id, size)} : 0` : room(id, size)};`,
   });
@@ -183,13 +177,15 @@ export function writeTable(scope: Scope, table: Table): Lines {
   });
   // The most aligned come first, so that no padding falls between fields.
   const slots = fields.flatMap((field) => field.slots).sort((left, right) => right.align - left.align);
+  const slotCount = 1 + (table.fields.at(-1)?.id ?? -1);
+  const most = slots.reduce((sum, slot) => sum + slot.size, 4);
   const parameters = `${writer(scope)}, value: ${scope.name(table, "input")}, depth: number, path: string`;
   return [
     `export function ${scope.name(table, "write")}(${parameters}): number {`,
     addingPath(scope, [
       "w.object(value);",
       ...fields.map((field) => field.read),
-      `const table = w.startTable(${Math.max(4, slots[0]?.align ?? 4)}, depth);`,
+      `const table = w.startTable(${slotCount}, ${most}, ${Math.max(4, slots[0]?.align ?? 4)}, depth);`,
       ...slots.map((slot) => slot.line),
       "w.endTable();",
       ...fields.map((field) => field.after),

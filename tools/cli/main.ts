@@ -3,6 +3,8 @@ import { Command } from "commander";
 import { manifest } from "../package-root.js";
 import { messageOf } from "../../ts-impl/src/core/errors.js";
 import { registerConformance } from "./conformance.js";
+import { registerCompat } from "./compat.js";
+import { registerDecode } from "./decode.js";
 import { registerGen } from "./gen.js";
 import { registerKeygen } from "./keygen.js";
 
@@ -11,6 +13,8 @@ const program = new Command("spotwire").description(manifest.description).versio
 registerGen(program);
 registerConformance(program);
 registerKeygen(program);
+registerCompat(program);
+registerDecode(program);
 
 program.parseAsync().catch((error: unknown) => {
   console.error(`spotwire: ${messageOf(error)}`);

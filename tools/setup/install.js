@@ -8,6 +8,14 @@ import { parseArgs } from "node:util";
 /** @type {Record<string, { apt: string[], brew: string[], check?: string }>} */
 const PROGRAMS = {
   flatc: { apt: ["flatbuffers-compiler"], brew: ["flatbuffers"] },
+  // The generator's tests compile and run its output for other languages.
+  "flatbuffers-headers": {
+    apt: ["libflatbuffers-dev", "g++"],
+    brew: ["flatbuffers"],
+    check: "echo '#include <flatbuffers/base.h>' | c++ -E -x c++ -I/opt/homebrew/include -",
+  },
+  go: { apt: ["golang-go"], brew: ["go"] },
+  pip: { apt: ["python3-pip"], brew: ["python"], check: "python3 -m pip --version" },
   "nats-server": { apt: ["nats-server"], brew: ["nats-server"] },
   openssl: { apt: ["openssl"], brew: ["openssl"] },
   "redis-server": { apt: ["redis-server"], brew: ["redis"] },

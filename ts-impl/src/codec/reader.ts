@@ -18,6 +18,7 @@ const scratch = new DataView(new ArrayBuffer(8));
  */
 export class Reader {
   readonly #bytes: Uint8Array;
+  #buffer: ArrayBufferLike | undefined;
   #root = "";
   #start = 0;
   #end = 0;
@@ -49,10 +50,14 @@ export class Reader {
     this.#end = end;
     this.#budget = WORK.allowance + WORK.perInputByte * (end - start);
     if (end - start < 8) this.fail(`${end - start} bytes are too few for any table`);
-    if (identifier?.some((byte, index) => byte !== this.#bytes[start + 4 + index])) {
+    if (identifier) this.#identify(identifier);
+    return this.follow(start, 4);
+  }
+
+  #identify(identifier: Uint8Array): void {
+    if (identifier.some((byte, index) => byte !== this.#bytes[this.#start + 4 + index])) {
       this.fail(`its file identifier is not ${JSON.stringify(decodeUtf8(identifier))}`);
     }
-    return this.follow(start, 4);
   }
 
   fail(problem: string): never {
@@ -92,10 +97,14 @@ export class Reader {
     return vtable;
   }
 
-  /** Finds a field that is stored in its table. */
+  /** How many fields the vtable has slots for. */
+  slots(vtable: number): number {
+    return (this.uint16(vtable) >> 1) - 2;
+  }
+
+  /** Finds a field that is stored in its table. Its id must be below `slots`. */
   field(table: number, vtable: number, id: number, size: number): number {
-    const slot = 4 + 2 * id;
-    const offset = slot < this.uint16(vtable) ? this.uint16(vtable + slot) : 0;
+    const offset = this.uint16(vtable + 4 + 2 * id);
     if (offset === 0) return 0;
     // The table size in the vtable is no bound: Go and Python share vtables that differ in it.
     if (offset > this.#end - table - size) this.#outside("field", table + offset);
@@ -145,7 +154,7 @@ export class Reader {
 
   /** Not `subarray`, which would make a Buffer of a Buffer, and slowly. */
   view(at: number, length: number): Uint8Array {
-    return new Uint8Array(this.#bytes.buffer, this.#bytes.byteOffset + at, length);
+    return new Uint8Array((this.#buffer ??= this.#bytes.buffer), this.#bytes.byteOffset + at, length);
   }
 
   string(at: number): string {

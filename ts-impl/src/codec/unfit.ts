@@ -11,7 +11,9 @@ export class Unfit extends Error {
 function describe(value: unknown): string {
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "number" || typeof value === "boolean" || value === null) return String(value);
-  if (typeof value === "object") return Array.isArray(value) ? "an array" : "an object";
+  if (Array.isArray(value)) return "an array";
+  if (typeof value === "object")
+    return Symbol.toStringTag in value ? `a ${String(value[Symbol.toStringTag])}` : "an object";
   // A string's text may be private, and errors get logged.
   return `a ${typeof value}`;
 }

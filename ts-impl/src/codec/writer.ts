@@ -22,7 +22,7 @@ export class Writer {
   #start = 0;
   /** The open table, and its vtable so far: two sizes, then the offset of each field. */
   #table = 0;
-  readonly #vtable: number[] = [0, 0];
+  #vtable = new Uint16Array(32);
   #vtableLength = 0;
   /** Positions of vtables by hash. An entry counts only if its stamp is that of the current FlatBuffer. */
   readonly #known = new Array<number>(VTABLE_BUCKETS).fill(0);
@@ -97,30 +97,43 @@ export class Writer {
     return room;
   }
 
-  /** Refuses anything that cannot be a table, struct or union value. */
+  /** Refuses anything that cannot be a table, struct or union value. A Map or a Promise would pass for an empty one. */
   object(value: unknown): void {
-    if (typeof value !== "object" || value === null || Array.isArray(value)) refuse("", "an object", value);
+    if (typeof value !== "object" || value === null || Array.isArray(value) || isBuiltIn(value))
+      refuse("", "an object", value);
   }
 
-  /** @param align - That of the table's first field. */
-  startTable(align: number, depth: number): number {
+  /**
+   * Opens a table, whose fields must then come in order of falling alignment, so that none needs padding.
+   *
+   * @param slots - One more than its highest field id.
+   * @param most - Its size with every field present.
+   * @param align - That of its most aligned field.
+   */
+  startTable(slots: number, most: number, align: number, depth: number): number {
     if (depth >= MAX_DEPTH) throw new Unfit("", `is circular, or more than ${MAX_DEPTH} tables deep`);
-    this.#vtableLength = 2;
-    return (this.#table = this.allocate(4, align, 4));
+    const length = (this.#vtableLength = 2 + slots);
+    if (length > this.#vtable.length) this.#vtable = new Uint16Array(length);
+    const vtable = this.#vtable;
+    for (let index = 2; index < length; index++) vtable[index] = 0;
+    const table = (this.#table = this.allocate(most, align, 4));
+    this.#length = table + 4;
+    return table;
   }
 
-  /** Makes room for a field in the open table. */
-  field(id: number, size: number, align: number): number {
-    const at = this.allocate(size, align);
-    while (this.#vtableLength < id + 3) this.#vtable[this.#vtableLength++] = 0;
-    this.#vtable[id + 2] = at - this.#table;
+  /** The position of the open table's next field. */
+  field(id: number, size: number): number {
+    const at = this.#length;
+    this.#length = at + size;
+    this.#vtable[2 + id] = at - this.#table;
     return at;
   }
 
   /** Gives the open table a vtable: an equal one from earlier, or a new one. */
   endTable(): void {
     const vtable = this.#vtable;
-    const length = this.#vtableLength;
+    let length = this.#vtableLength;
+    while (length > 2 && vtable[length - 1] === 0) length--;
     vtable[0] = 2 * length;
     vtable[1] = this.#length - this.#table;
     let hash = 0;
@@ -128,16 +141,17 @@ export class Writer {
     const bucket = hash % VTABLE_BUCKETS;
 
     let at = this.#known[bucket]!;
-    if (this.#stamps[bucket] !== this.#stamp || !this.#holdsVtable(at)) {
+    if (this.#stamps[bucket] !== this.#stamp || !this.#holdsVtable(at, length)) {
       this.#known[bucket] = at = this.allocate(2 * length, 2);
       this.#stamps[bucket] = this.#stamp;
-      for (let index = 0; index < length; index++) this.#view.setUint16(at + 2 * index, vtable[index]!, true);
+      const view = this.#view;
+      for (let index = 0; index < length; index++) view.setUint16(at + 2 * index, vtable[index]!, true);
     }
     this.#view.setInt32(this.#table, this.#table - at, true);
   }
 
-  #holdsVtable(at: number): boolean {
-    for (let index = 0; index < this.#vtableLength; index++) {
+  #holdsVtable(at: number, length: number): boolean {
+    for (let index = 0; index < length; index++) {
       if (this.#view.getUint16(at + 2 * index, true) !== this.#vtable[index]) return false;
     }
     return true;
@@ -162,12 +176,18 @@ export class Writer {
   }
 
   bytes(value: ArrayLike<number>, align: number, path: string): number {
-    const at = this.vector(value instanceof Uint8Array ? value.length : this.list(value, path), 1, align);
-    if (value instanceof Uint8Array) this.#bytes.set(value, at + 4);
-    else
-      for (let index = 0; index < value.length; index++)
-        this.uint8(at + 4 + index, value[index]!, `${path}[${index}]`);
+    const bytes = value instanceof Uint8Array ? value : this.#toBytes(value, path);
+    const at = this.vector(bytes.length, 1, align);
+    this.#bytes.set(bytes, at + 4);
     return at;
+  }
+
+  #toBytes(items: ArrayLike<number>, path: string): Uint8Array {
+    const bytes = new Uint8Array(this.list(items, path));
+    for (let index = 0; index < bytes.length; index++) {
+      bytes[index] = integer(items[index]!, 0, 0xff, `${path}[${index}]`);
+    }
+    return bytes;
   }
 
   string(value: string, path: string): number {
@@ -234,6 +254,10 @@ export class Writer {
     if (typeof value !== "number") refuse(path, "a number", value);
     this.#view.setFloat64(at, value, true);
   }
+}
+
+function isBuiltIn(value: object): boolean {
+  return (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag] !== undefined;
 }
 
 function integer(value: number, min: number, max: number, path: string): number {

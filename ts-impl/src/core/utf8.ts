@@ -4,8 +4,9 @@ const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Up to these lengths a loop over ASCII costs less than a call into the platform. */
 const SHORT_TO_WRITE = 48;
-const SHORT_TO_ENCODE = 256;
-const SHORT_TO_READ = 32;
+const SHORT_TO_READ = 24;
+/** V8 keeps a typed array up to this length on its own heap, which is far cheaper than the buffer of a TextEncoder. */
+const SHORT_TO_ENCODE = 64;
 
 /** An argument list of each short length, so that one call makes a flat string. */
 const unitLists = Array.from({ length: SHORT_TO_READ + 1 }, (_, length) => Array.from({ length }, () => 0));

@@ -50,8 +50,8 @@ export function $writeCredit(w: $.Writer, value: CreditInput, depth: number, pat
   try {
     w.object(value);
     const bytes = value.bytes;
-    const table = w.startTable(4, depth);
-    if (bytes !== undefined && bytes !== 0) w.uint32(w.field(0, 4, 4), bytes, ".bytes");
+    const table = w.startTable(1, 8, 4, depth);
+    if (bytes !== undefined && bytes !== 0) w.uint32(w.field(0, 4), bytes, ".bytes");
     w.endTable();
     return table;
   } catch (error) {
@@ -61,9 +61,10 @@ export function $writeCredit(w: $.Writer, value: CreditInput, depth: number, pat
 
 export function $readCredit(r: $.Reader, table: number, depth: number): Credit {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    bytes: (at = r.field(table, vtable, 0, 4)) ? r.uint32(at) : 0,
+    bytes: (at = slots > 0 ? r.field(table, vtable, 0, 4) : 0) ? r.uint32(at) : 0,
   };
 }
 
@@ -71,8 +72,8 @@ export function $writePing(w: $.Writer, value: PingInput, depth: number, path: s
   try {
     w.object(value);
     const id = value.id;
-    const table = w.startTable(4, depth);
-    if (id !== undefined && id !== 0) w.uint32(w.field(0, 4, 4), id, ".id");
+    const table = w.startTable(1, 8, 4, depth);
+    if (id !== undefined && id !== 0) w.uint32(w.field(0, 4), id, ".id");
     w.endTable();
     return table;
   } catch (error) {
@@ -82,9 +83,10 @@ export function $writePing(w: $.Writer, value: PingInput, depth: number, path: s
 
 export function $readPing(r: $.Reader, table: number, depth: number): Ping {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    id: (at = r.field(table, vtable, 0, 4)) ? r.uint32(at) : 0,
+    id: (at = slots > 0 ? r.field(table, vtable, 0, 4) : 0) ? r.uint32(at) : 0,
   };
 }
 
@@ -92,8 +94,8 @@ export function $writePong(w: $.Writer, value: PongInput, depth: number, path: s
   try {
     w.object(value);
     const id = value.id;
-    const table = w.startTable(4, depth);
-    if (id !== undefined && id !== 0) w.uint32(w.field(0, 4, 4), id, ".id");
+    const table = w.startTable(1, 8, 4, depth);
+    if (id !== undefined && id !== 0) w.uint32(w.field(0, 4), id, ".id");
     w.endTable();
     return table;
   } catch (error) {
@@ -103,8 +105,9 @@ export function $writePong(w: $.Writer, value: PongInput, depth: number, path: s
 
 export function $readPong(r: $.Reader, table: number, depth: number): Pong {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    id: (at = r.field(table, vtable, 0, 4)) ? r.uint32(at) : 0,
+    id: (at = slots > 0 ? r.field(table, vtable, 0, 4) : 0) ? r.uint32(at) : 0,
   };
 }

@@ -198,9 +198,9 @@ export function $writeFrame(w: $.Writer, value: FrameInput, depth: number, path:
   try {
     w.object(value);
     const body = value.body;
-    const table = w.startTable(4, depth);
-    const body$at = body != null ? w.field(1, 4, 4) : 0;
-    const body$tag = body != null ? w.field(0, 1, 1) : 0;
+    const table = w.startTable(2, 9, 4, depth);
+    const body$at = body != null ? w.field(1, 4) : 0;
+    const body$tag = body != null ? w.field(0, 1) : 0;
     w.endTable();
     if (body != null) w.uint8(body$tag, $writeBody(w, body$at, body, depth, ".body"), "");
     return table;
@@ -211,8 +211,9 @@ export function $writeFrame(w: $.Writer, value: FrameInput, depth: number, path:
 
 export function $readFrame(r: $.Reader, table: number, depth: number): Frame {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    body: $readBody(r, (at = r.field(table, vtable, 0, 1)) ? r.uint8(at) : 0, r.field(table, vtable, 1, 4), depth),
+    body: $readBody(r, (at = slots > 0 ? r.field(table, vtable, 0, 1) : 0) ? r.uint8(at) : 0, slots > 1 ? r.field(table, vtable, 1, 4) : 0, depth),
   };
 }

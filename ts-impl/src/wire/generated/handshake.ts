@@ -301,13 +301,13 @@ export function $writeAccept(w: $.Writer, value: AcceptInput, depth: number, pat
     const mesh = value.mesh;
     const node = value.node;
     const limits = value.limits;
-    const table = w.startTable(4, depth);
-    const features$at = features != null ? w.field(1, 4, 4) : 0;
-    const mesh$at = w.field(3, 4, 4);
-    const node$at = w.field(4, 4, 4);
-    const limits$at = w.field(5, 4, 4);
-    if (version !== undefined && version !== 0) w.uint16(w.field(0, 2, 2), version, ".version");
-    if (topology !== undefined && topology !== 0) w.uint8(w.field(2, 1, 1), topology, ".topology");
+    const table = w.startTable(6, 23, 4, depth);
+    const features$at = features != null ? w.field(1, 4) : 0;
+    const mesh$at = w.field(3, 4);
+    const node$at = w.field(4, 4);
+    const limits$at = w.field(5, 4);
+    if (version !== undefined && version !== 0) w.uint16(w.field(0, 2), version, ".version");
+    if (topology !== undefined && topology !== 0) w.uint8(w.field(2, 1), topology, ".topology");
     w.endTable();
     if (features != null) w.link(features$at, $writeVector$string(w, features, 4, ".features"));
     w.link(mesh$at, w.string(mesh, ".mesh"));
@@ -321,14 +321,15 @@ export function $writeAccept(w: $.Writer, value: AcceptInput, depth: number, pat
 
 export function $readAccept(r: $.Reader, table: number, depth: number): Accept {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    version: (at = r.field(table, vtable, 0, 2)) ? r.uint16(at) : 0,
-    features: (at = r.pointer(table, vtable, 1)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
-    topology: (at = r.field(table, vtable, 2, 1)) ? r.uint8(at) : 0,
-    mesh: (at = r.pointer(table, vtable, 3)) ? r.string(at) : r.missing("Accept.mesh"),
-    node: (at = r.pointer(table, vtable, 4)) ? $readNodeInfo(r, at, depth + 1) : r.missing("Accept.node"),
-    limits: (at = r.pointer(table, vtable, 5)) ? $readLimits(r, at, depth + 1) : r.missing("Accept.limits"),
+    version: (at = slots > 0 ? r.field(table, vtable, 0, 2) : 0) ? r.uint16(at) : 0,
+    features: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    topology: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.uint8(at) : 0,
+    mesh: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? r.string(at) : r.missing("Accept.mesh"),
+    node: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readNodeInfo(r, at, depth + 1) : r.missing("Accept.node"),
+    limits: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readLimits(r, at, depth + 1) : r.missing("Accept.limits"),
   };
 }
 
@@ -337,9 +338,9 @@ export function $writeChannelWeight(w: $.Writer, value: ChannelWeightInput, dept
     w.object(value);
     const name = value.name;
     const weight = value.weight;
-    const table = w.startTable(4, depth);
-    const name$at = w.field(0, 4, 4);
-    if (weight !== undefined && weight !== 0) w.uint16(w.field(1, 2, 2), weight, ".weight");
+    const table = w.startTable(2, 10, 4, depth);
+    const name$at = w.field(0, 4);
+    if (weight !== undefined && weight !== 0) w.uint16(w.field(1, 2), weight, ".weight");
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     return table;
@@ -350,17 +351,18 @@ export function $writeChannelWeight(w: $.Writer, value: ChannelWeightInput, dept
 
 export function $readChannelWeight(r: $.Reader, table: number, depth: number): ChannelWeight {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    name: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("ChannelWeight.name"),
-    weight: (at = r.field(table, vtable, 1, 2)) ? r.uint16(at) : 0,
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("ChannelWeight.name"),
+    weight: (at = slots > 1 ? r.field(table, vtable, 1, 2) : 0) ? r.uint16(at) : 0,
   };
 }
 
 export function $writeConfirm(w: $.Writer, value: ConfirmInput, depth: number, path: string): number {
   try {
     w.object(value);
-    const table = w.startTable(4, depth);
+    const table = w.startTable(0, 4, 4, depth);
     w.endTable();
     return table;
   } catch (error) {
@@ -376,7 +378,7 @@ export function $readConfirm(r: $.Reader, table: number, depth: number): Confirm
 export function $writeGoodbye(w: $.Writer, value: GoodbyeInput, depth: number, path: string): number {
   try {
     w.object(value);
-    const table = w.startTable(4, depth);
+    const table = w.startTable(0, 4, 4, depth);
     w.endTable();
     return table;
   } catch (error) {
@@ -402,17 +404,17 @@ export function $writeHello(w: $.Writer, value: HelloInput, depth: number, path:
     const node = value.node;
     const limits = value.limits;
     const expectedRid = value.expectedRid;
-    const table = w.startTable(8, depth);
-    if (dialId !== undefined && dialId !== 0n) w.uint64(w.field(4, 8, 8), dialId, ".dialId");
-    const features$at = features != null ? w.field(2, 4, 4) : 0;
-    const mesh$at = w.field(6, 4, 4);
-    const node$at = w.field(7, 4, 4);
-    const limits$at = w.field(8, 4, 4);
-    const expectedRid$at = expectedRid != null ? w.field(9, 4, 4) : 0;
-    if (minVersion !== undefined && minVersion !== 0) w.uint16(w.field(0, 2, 2), minVersion, ".minVersion");
-    if (maxVersion !== undefined && maxVersion !== 0) w.uint16(w.field(1, 2, 2), maxVersion, ".maxVersion");
-    if (lane !== undefined && lane !== 0) w.uint8(w.field(3, 1, 1), lane, ".lane");
-    if (topology !== undefined && topology !== 0) w.uint8(w.field(5, 1, 1), topology, ".topology");
+    const table = w.startTable(10, 38, 8, depth);
+    if (dialId !== undefined && dialId !== 0n) w.uint64(w.field(4, 8), dialId, ".dialId");
+    const features$at = features != null ? w.field(2, 4) : 0;
+    const mesh$at = w.field(6, 4);
+    const node$at = w.field(7, 4);
+    const limits$at = w.field(8, 4);
+    const expectedRid$at = expectedRid != null ? w.field(9, 4) : 0;
+    if (minVersion !== undefined && minVersion !== 0) w.uint16(w.field(0, 2), minVersion, ".minVersion");
+    if (maxVersion !== undefined && maxVersion !== 0) w.uint16(w.field(1, 2), maxVersion, ".maxVersion");
+    if (lane !== undefined && lane !== 0) w.uint8(w.field(3, 1), lane, ".lane");
+    if (topology !== undefined && topology !== 0) w.uint8(w.field(5, 1), topology, ".topology");
     w.endTable();
     if (features != null) w.link(features$at, $writeVector$string(w, features, 4, ".features"));
     w.link(mesh$at, w.string(mesh, ".mesh"));
@@ -427,18 +429,19 @@ export function $writeHello(w: $.Writer, value: HelloInput, depth: number, path:
 
 export function $readHello(r: $.Reader, table: number, depth: number): Hello {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    minVersion: (at = r.field(table, vtable, 0, 2)) ? r.uint16(at) : 0,
-    maxVersion: (at = r.field(table, vtable, 1, 2)) ? r.uint16(at) : 0,
-    features: (at = r.pointer(table, vtable, 2)) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
-    lane: (at = r.field(table, vtable, 3, 1)) ? r.uint8(at) : 0,
-    dialId: (at = r.field(table, vtable, 4, 8)) ? r.uint64(at) : 0n,
-    topology: (at = r.field(table, vtable, 5, 1)) ? r.uint8(at) : 0,
-    mesh: (at = r.pointer(table, vtable, 6)) ? r.string(at) : r.missing("Hello.mesh"),
-    node: (at = r.pointer(table, vtable, 7)) ? $readNodeInfo(r, at, depth + 1) : r.missing("Hello.node"),
-    limits: (at = r.pointer(table, vtable, 8)) ? $readLimits(r, at, depth + 1) : r.missing("Hello.limits"),
-    expectedRid: (at = r.pointer(table, vtable, 9)) ? r.string(at) : undefined,
+    minVersion: (at = slots > 0 ? r.field(table, vtable, 0, 2) : 0) ? r.uint16(at) : 0,
+    maxVersion: (at = slots > 1 ? r.field(table, vtable, 1, 2) : 0) ? r.uint16(at) : 0,
+    features: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    lane: (at = slots > 3 ? r.field(table, vtable, 3, 1) : 0) ? r.uint8(at) : 0,
+    dialId: (at = slots > 4 ? r.field(table, vtable, 4, 8) : 0) ? r.uint64(at) : 0n,
+    topology: (at = slots > 5 ? r.field(table, vtable, 5, 1) : 0) ? r.uint8(at) : 0,
+    mesh: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? r.string(at) : r.missing("Hello.mesh"),
+    node: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? $readNodeInfo(r, at, depth + 1) : r.missing("Hello.node"),
+    limits: (at = slots > 8 ? r.pointer(table, vtable, 8) : 0) ? $readLimits(r, at, depth + 1) : r.missing("Hello.limits"),
+    expectedRid: (at = slots > 9 ? r.pointer(table, vtable, 9) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -447,9 +450,9 @@ export function $writeLimits(w: $.Writer, value: LimitsInput, depth: number, pat
     w.object(value);
     const windowBytes = value.windowBytes;
     const messageBytes = value.messageBytes;
-    const table = w.startTable(4, depth);
-    if (windowBytes !== undefined && windowBytes !== 0) w.uint32(w.field(0, 4, 4), windowBytes, ".windowBytes");
-    if (messageBytes !== undefined && messageBytes !== 0) w.uint32(w.field(1, 4, 4), messageBytes, ".messageBytes");
+    const table = w.startTable(2, 12, 4, depth);
+    if (windowBytes !== undefined && windowBytes !== 0) w.uint32(w.field(0, 4), windowBytes, ".windowBytes");
+    if (messageBytes !== undefined && messageBytes !== 0) w.uint32(w.field(1, 4), messageBytes, ".messageBytes");
     w.endTable();
     return table;
   } catch (error) {
@@ -459,10 +462,11 @@ export function $writeLimits(w: $.Writer, value: LimitsInput, depth: number, pat
 
 export function $readLimits(r: $.Reader, table: number, depth: number): Limits {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    windowBytes: (at = r.field(table, vtable, 0, 4)) ? r.uint32(at) : 0,
-    messageBytes: (at = r.field(table, vtable, 1, 4)) ? r.uint32(at) : 0,
+    windowBytes: (at = slots > 0 ? r.field(table, vtable, 0, 4) : 0) ? r.uint32(at) : 0,
+    messageBytes: (at = slots > 1 ? r.field(table, vtable, 1, 4) : 0) ? r.uint32(at) : 0,
   };
 }
 
@@ -479,17 +483,17 @@ export function $writeNodeInfo(w: $.Writer, value: NodeInfoInput, depth: number,
     const channels = value.channels;
     const trustProfile = value.trustProfile;
     const publicKey = value.publicKey;
-    const table = w.startTable(8, depth);
-    if (generation !== undefined && generation !== 0n) w.uint64(w.field(1, 8, 8), generation, ".generation");
-    if (revision !== undefined && revision !== 0n) w.uint64(w.field(2, 8, 8), revision, ".revision");
-    const rid$at = w.field(0, 4, 4);
-    const endpoint$at = endpoint != null ? w.field(5, 4, 4) : 0;
-    const machine$at = machine != null ? w.field(6, 4, 4) : 0;
-    const channels$at = channels != null ? w.field(7, 4, 4) : 0;
-    const trustProfile$at = trustProfile != null ? w.field(8, 4, 4) : 0;
-    const publicKey$at = publicKey != null ? w.field(9, 4, 4) : 0;
-    if (state !== undefined && state !== 0) w.uint8(w.field(3, 1, 1), state, ".state");
-    if (role !== undefined && role !== 0) w.uint8(w.field(4, 1, 1), role, ".role");
+    const table = w.startTable(10, 46, 8, depth);
+    if (generation !== undefined && generation !== 0n) w.uint64(w.field(1, 8), generation, ".generation");
+    if (revision !== undefined && revision !== 0n) w.uint64(w.field(2, 8), revision, ".revision");
+    const rid$at = w.field(0, 4);
+    const endpoint$at = endpoint != null ? w.field(5, 4) : 0;
+    const machine$at = machine != null ? w.field(6, 4) : 0;
+    const channels$at = channels != null ? w.field(7, 4) : 0;
+    const trustProfile$at = trustProfile != null ? w.field(8, 4) : 0;
+    const publicKey$at = publicKey != null ? w.field(9, 4) : 0;
+    if (state !== undefined && state !== 0) w.uint8(w.field(3, 1), state, ".state");
+    if (role !== undefined && role !== 0) w.uint8(w.field(4, 1), role, ".role");
     w.endTable();
     w.link(rid$at, w.string(rid, ".rid"));
     if (endpoint != null) w.link(endpoint$at, w.string(endpoint, ".endpoint"));
@@ -505,18 +509,19 @@ export function $writeNodeInfo(w: $.Writer, value: NodeInfoInput, depth: number,
 
 export function $readNodeInfo(r: $.Reader, table: number, depth: number): NodeInfo {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    rid: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("NodeInfo.rid"),
-    generation: (at = r.field(table, vtable, 1, 8)) ? r.uint64(at) : 0n,
-    revision: (at = r.field(table, vtable, 2, 8)) ? r.uint64(at) : 0n,
-    state: (at = r.field(table, vtable, 3, 1)) ? r.uint8(at) : 0,
-    role: (at = r.field(table, vtable, 4, 1)) ? r.uint8(at) : 0,
-    endpoint: (at = r.pointer(table, vtable, 5)) ? r.string(at) : undefined,
-    machine: (at = r.pointer(table, vtable, 6)) ? r.string(at) : undefined,
-    channels: (at = r.pointer(table, vtable, 7)) ? $readList$$ChannelWeight(r, at + 4, r.vector(at, 4), depth) : undefined,
-    trustProfile: (at = r.pointer(table, vtable, 8)) ? r.string(at) : undefined,
-    publicKey: (at = r.pointer(table, vtable, 9)) ? r.string(at) : undefined,
+    rid: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("NodeInfo.rid"),
+    generation: (at = slots > 1 ? r.field(table, vtable, 1, 8) : 0) ? r.uint64(at) : 0n,
+    revision: (at = slots > 2 ? r.field(table, vtable, 2, 8) : 0) ? r.uint64(at) : 0n,
+    state: (at = slots > 3 ? r.field(table, vtable, 3, 1) : 0) ? r.uint8(at) : 0,
+    role: (at = slots > 4 ? r.field(table, vtable, 4, 1) : 0) ? r.uint8(at) : 0,
+    endpoint: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? r.string(at) : undefined,
+    machine: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? r.string(at) : undefined,
+    channels: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? $readList$$ChannelWeight(r, at + 4, r.vector(at, 4), depth) : undefined,
+    trustProfile: (at = slots > 8 ? r.pointer(table, vtable, 8) : 0) ? r.string(at) : undefined,
+    publicKey: (at = slots > 9 ? r.pointer(table, vtable, 9) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -526,10 +531,10 @@ export function $writeReject(w: $.Writer, value: RejectInput, depth: number, pat
     const reason = value.reason;
     const message = value.message;
     const rid = value.rid;
-    const table = w.startTable(4, depth);
-    const message$at = message != null ? w.field(1, 4, 4) : 0;
-    const rid$at = rid != null ? w.field(2, 4, 4) : 0;
-    if (reason !== undefined && reason !== 0) w.uint8(w.field(0, 1, 1), reason, ".reason");
+    const table = w.startTable(3, 13, 4, depth);
+    const message$at = message != null ? w.field(1, 4) : 0;
+    const rid$at = rid != null ? w.field(2, 4) : 0;
+    if (reason !== undefined && reason !== 0) w.uint8(w.field(0, 1), reason, ".reason");
     w.endTable();
     if (message != null) w.link(message$at, w.string(message, ".message"));
     if (rid != null) w.link(rid$at, w.string(rid, ".rid"));
@@ -541,18 +546,19 @@ export function $writeReject(w: $.Writer, value: RejectInput, depth: number, pat
 
 export function $readReject(r: $.Reader, table: number, depth: number): Reject {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    reason: (at = r.field(table, vtable, 0, 1)) ? r.uint8(at) : 0,
-    message: (at = r.pointer(table, vtable, 1)) ? r.string(at) : undefined,
-    rid: (at = r.pointer(table, vtable, 2)) ? r.string(at) : undefined,
+    reason: (at = slots > 0 ? r.field(table, vtable, 0, 1) : 0) ? r.uint8(at) : 0,
+    message: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? r.string(at) : undefined,
+    rid: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? r.string(at) : undefined,
   };
 }
 
 export function $writeSealed(w: $.Writer, value: SealedInput, depth: number, path: string): number {
   try {
     w.object(value);
-    const table = w.startTable(4, depth);
+    const table = w.startTable(0, 4, 4, depth);
     w.endTable();
     return table;
   } catch (error) {
@@ -572,11 +578,11 @@ export function $writeUpdate(w: $.Writer, value: UpdateInput, depth: number, pat
     const revision = value.revision;
     const state = value.state;
     const channels = value.channels;
-    const table = w.startTable(8, depth);
-    if (generation !== undefined && generation !== 0n) w.uint64(w.field(0, 8, 8), generation, ".generation");
-    if (revision !== undefined && revision !== 0n) w.uint64(w.field(1, 8, 8), revision, ".revision");
-    const channels$at = channels != null ? w.field(3, 4, 4) : 0;
-    if (state !== undefined && state !== 0) w.uint8(w.field(2, 1, 1), state, ".state");
+    const table = w.startTable(4, 25, 8, depth);
+    if (generation !== undefined && generation !== 0n) w.uint64(w.field(0, 8), generation, ".generation");
+    if (revision !== undefined && revision !== 0n) w.uint64(w.field(1, 8), revision, ".revision");
+    const channels$at = channels != null ? w.field(3, 4) : 0;
+    if (state !== undefined && state !== 0) w.uint8(w.field(2, 1), state, ".state");
     w.endTable();
     if (channels != null) w.link(channels$at, $writeVector$$ChannelWeight(w, channels, 4, depth, ".channels"));
     return table;
@@ -587,12 +593,13 @@ export function $writeUpdate(w: $.Writer, value: UpdateInput, depth: number, pat
 
 export function $readUpdate(r: $.Reader, table: number, depth: number): Update {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    generation: (at = r.field(table, vtable, 0, 8)) ? r.uint64(at) : 0n,
-    revision: (at = r.field(table, vtable, 1, 8)) ? r.uint64(at) : 0n,
-    state: (at = r.field(table, vtable, 2, 1)) ? r.uint8(at) : 0,
-    channels: (at = r.pointer(table, vtable, 3)) ? $readList$$ChannelWeight(r, at + 4, r.vector(at, 4), depth) : undefined,
+    generation: (at = slots > 0 ? r.field(table, vtable, 0, 8) : 0) ? r.uint64(at) : 0n,
+    revision: (at = slots > 1 ? r.field(table, vtable, 1, 8) : 0) ? r.uint64(at) : 0n,
+    state: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.uint8(at) : 0,
+    channels: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readList$$ChannelWeight(r, at + 4, r.vector(at, 4), depth) : undefined,
   };
 }
 

@@ -178,11 +178,11 @@ export function $writeFailure(w: $.Writer, value: FailureInput, depth: number, p
     const notRun = value.notRun;
     const message = value.message;
     const errorId = value.errorId;
-    const table = w.startTable(4, depth);
-    const message$at = message != null ? w.field(2, 4, 4) : 0;
-    const errorId$at = errorId != null ? w.field(3, 4, 4) : 0;
-    if (code !== undefined && code !== 0) w.uint8(w.field(0, 1, 1), code, ".code");
-    if (notRun !== undefined && notRun !== false) w.bool(w.field(1, 1, 1), notRun, ".notRun");
+    const table = w.startTable(4, 14, 4, depth);
+    const message$at = message != null ? w.field(2, 4) : 0;
+    const errorId$at = errorId != null ? w.field(3, 4) : 0;
+    if (code !== undefined && code !== 0) w.uint8(w.field(0, 1), code, ".code");
+    if (notRun !== undefined && notRun !== false) w.bool(w.field(1, 1), notRun, ".notRun");
     w.endTable();
     if (message != null) w.link(message$at, w.string(message, ".message"));
     if (errorId != null) w.link(errorId$at, w.string(errorId, ".errorId"));
@@ -194,12 +194,13 @@ export function $writeFailure(w: $.Writer, value: FailureInput, depth: number, p
 
 export function $readFailure(r: $.Reader, table: number, depth: number): Failure {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    code: (at = r.field(table, vtable, 0, 1)) ? r.uint8(at) : 0,
-    notRun: (at = r.field(table, vtable, 1, 1)) ? r.bool(at) : false,
-    message: (at = r.pointer(table, vtable, 2)) ? r.string(at) : undefined,
-    errorId: (at = r.pointer(table, vtable, 3)) ? r.string(at) : undefined,
+    code: (at = slots > 0 ? r.field(table, vtable, 0, 1) : 0) ? r.uint8(at) : 0,
+    notRun: (at = slots > 1 ? r.field(table, vtable, 1, 1) : 0) ? r.bool(at) : false,
+    message: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? r.string(at) : undefined,
+    errorId: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -208,9 +209,9 @@ export function $writeMetadataEntry(w: $.Writer, value: MetadataEntryInput, dept
     w.object(value);
     const key = value.key;
     const value_ = value.value;
-    const table = w.startTable(4, depth);
-    const key$at = w.field(0, 4, 4);
-    const value_$at = w.field(1, 4, 4);
+    const table = w.startTable(2, 12, 4, depth);
+    const key$at = w.field(0, 4);
+    const value_$at = w.field(1, 4);
     w.endTable();
     w.link(key$at, w.string(key, ".key"));
     w.link(value_$at, w.string(value_, ".value"));
@@ -222,10 +223,11 @@ export function $writeMetadataEntry(w: $.Writer, value: MetadataEntryInput, dept
 
 export function $readMetadataEntry(r: $.Reader, table: number, depth: number): MetadataEntry {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    key: (at = r.pointer(table, vtable, 0)) ? r.string(at) : r.missing("MetadataEntry.key"),
-    value: (at = r.pointer(table, vtable, 1)) ? r.string(at) : r.missing("MetadataEntry.value"),
+    key: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("MetadataEntry.key"),
+    value: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? r.string(at) : r.missing("MetadataEntry.value"),
   };
 }
 
@@ -240,15 +242,15 @@ export function $writeMulticast(w: $.Writer, value: MulticastInput, depth: numbe
     const metadata = value.metadata;
     const traceparent = value.traceparent;
     const tracestate = value.tracestate;
-    const table = w.startTable(4, depth);
-    const channel$at = w.field(1, 4, 4);
-    const topic$at = w.field(2, 4, 4);
-    const packet$at = w.field(3, 4, 4);
-    const payload$at = payload != null ? w.field(4, 4, 4) : 0;
-    const metadata$at = metadata != null ? w.field(5, 4, 4) : 0;
-    const traceparent$at = traceparent != null ? w.field(6, 4, 4) : 0;
-    const tracestate$at = tracestate != null ? w.field(7, 4, 4) : 0;
-    if (format !== undefined && format !== 0) w.uint8(w.field(0, 1, 1), format, ".format");
+    const table = w.startTable(8, 33, 4, depth);
+    const channel$at = w.field(1, 4);
+    const topic$at = w.field(2, 4);
+    const packet$at = w.field(3, 4);
+    const payload$at = payload != null ? w.field(4, 4) : 0;
+    const metadata$at = metadata != null ? w.field(5, 4) : 0;
+    const traceparent$at = traceparent != null ? w.field(6, 4) : 0;
+    const tracestate$at = tracestate != null ? w.field(7, 4) : 0;
+    if (format !== undefined && format !== 0) w.uint8(w.field(0, 1), format, ".format");
     w.endTable();
     w.link(channel$at, w.string(channel, ".channel"));
     w.link(topic$at, w.string(topic, ".topic"));
@@ -265,16 +267,17 @@ export function $writeMulticast(w: $.Writer, value: MulticastInput, depth: numbe
 
 export function $readMulticast(r: $.Reader, table: number, depth: number): Multicast {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    format: (at = r.field(table, vtable, 0, 1)) ? r.uint8(at) : 0,
-    channel: (at = r.pointer(table, vtable, 1)) ? r.string(at) : r.missing("Multicast.channel"),
-    topic: (at = r.pointer(table, vtable, 2)) ? r.string(at) : r.missing("Multicast.topic"),
-    packet: (at = r.pointer(table, vtable, 3)) ? r.string(at) : r.missing("Multicast.packet"),
-    payload: (at = r.pointer(table, vtable, 4)) ? r.bytes(at) : undefined,
-    metadata: (at = r.pointer(table, vtable, 5)) ? $readList$$MetadataEntry(r, at + 4, r.vector(at, 4), depth) : undefined,
-    traceparent: (at = r.pointer(table, vtable, 6)) ? r.string(at) : undefined,
-    tracestate: (at = r.pointer(table, vtable, 7)) ? r.string(at) : undefined,
+    format: (at = slots > 0 ? r.field(table, vtable, 0, 1) : 0) ? r.uint8(at) : 0,
+    channel: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? r.string(at) : r.missing("Multicast.channel"),
+    topic: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? r.string(at) : r.missing("Multicast.topic"),
+    packet: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? r.string(at) : r.missing("Multicast.packet"),
+    payload: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? r.bytes(at) : undefined,
+    metadata: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readList$$MetadataEntry(r, at + 4, r.vector(at, 4), depth) : undefined,
+    traceparent: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? r.string(at) : undefined,
+    tracestate: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -285,11 +288,11 @@ export function $writeReply(w: $.Writer, value: ReplyInput, depth: number, path:
     const format = value.format;
     const payload = value.payload;
     const failure = value.failure;
-    const table = w.startTable(4, depth);
-    if (callId !== undefined && callId !== 0) w.uint32(w.field(0, 4, 4), callId, ".callId");
-    const payload$at = payload != null ? w.field(2, 4, 4) : 0;
-    const failure$at = failure != null ? w.field(3, 4, 4) : 0;
-    if (format !== undefined && format !== 0) w.uint8(w.field(1, 1, 1), format, ".format");
+    const table = w.startTable(4, 17, 4, depth);
+    if (callId !== undefined && callId !== 0) w.uint32(w.field(0, 4), callId, ".callId");
+    const payload$at = payload != null ? w.field(2, 4) : 0;
+    const failure$at = failure != null ? w.field(3, 4) : 0;
+    if (format !== undefined && format !== 0) w.uint8(w.field(1, 1), format, ".format");
     w.endTable();
     if (payload != null) w.link(payload$at, w.bytes(payload, 4, ".payload"));
     if (failure != null) w.link(failure$at, $writeFailure(w, failure, depth + 1, ".failure"));
@@ -301,12 +304,13 @@ export function $writeReply(w: $.Writer, value: ReplyInput, depth: number, path:
 
 export function $readReply(r: $.Reader, table: number, depth: number): Reply {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    callId: (at = r.field(table, vtable, 0, 4)) ? r.uint32(at) : 0,
-    format: (at = r.field(table, vtable, 1, 1)) ? r.uint8(at) : 0,
-    payload: (at = r.pointer(table, vtable, 2)) ? r.bytes(at) : undefined,
-    failure: (at = r.pointer(table, vtable, 3)) ? $readFailure(r, at, depth + 1) : undefined,
+    callId: (at = slots > 0 ? r.field(table, vtable, 0, 4) : 0) ? r.uint32(at) : 0,
+    format: (at = slots > 1 ? r.field(table, vtable, 1, 1) : 0) ? r.uint8(at) : 0,
+    payload: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? r.bytes(at) : undefined,
+    failure: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readFailure(r, at, depth + 1) : undefined,
   };
 }
 
@@ -323,17 +327,17 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     const metadata = value.metadata;
     const traceparent = value.traceparent;
     const tracestate = value.tracestate;
-    const table = w.startTable(4, depth);
-    if (callId !== undefined && callId !== 0) w.uint32(w.field(0, 4, 4), callId, ".callId");
-    if (timeLeftMs !== undefined && timeLeftMs !== 0) w.uint32(w.field(1, 4, 4), timeLeftMs, ".timeLeftMs");
-    const target$at = w.field(4, 4, 4);
-    const packet$at = w.field(5, 4, 4);
-    const payload$at = payload != null ? w.field(6, 4, 4) : 0;
-    const metadata$at = metadata != null ? w.field(7, 4, 4) : 0;
-    const traceparent$at = traceparent != null ? w.field(8, 4, 4) : 0;
-    const tracestate$at = tracestate != null ? w.field(9, 4, 4) : 0;
-    if (kind !== undefined && kind !== 0) w.uint8(w.field(2, 1, 1), kind, ".kind");
-    if (format !== undefined && format !== 0) w.uint8(w.field(3, 1, 1), format, ".format");
+    const table = w.startTable(10, 38, 4, depth);
+    if (callId !== undefined && callId !== 0) w.uint32(w.field(0, 4), callId, ".callId");
+    if (timeLeftMs !== undefined && timeLeftMs !== 0) w.uint32(w.field(1, 4), timeLeftMs, ".timeLeftMs");
+    const target$at = w.field(4, 4);
+    const packet$at = w.field(5, 4);
+    const payload$at = payload != null ? w.field(6, 4) : 0;
+    const metadata$at = metadata != null ? w.field(7, 4) : 0;
+    const traceparent$at = traceparent != null ? w.field(8, 4) : 0;
+    const tracestate$at = tracestate != null ? w.field(9, 4) : 0;
+    if (kind !== undefined && kind !== 0) w.uint8(w.field(2, 1), kind, ".kind");
+    if (format !== undefined && format !== 0) w.uint8(w.field(3, 1), format, ".format");
     w.endTable();
     w.link(target$at, w.string(target, ".target"));
     w.link(packet$at, w.string(packet, ".packet"));
@@ -349,18 +353,19 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
 
 export function $readRouted(r: $.Reader, table: number, depth: number): Routed {
   const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
   let at: number;
   return {
-    callId: (at = r.field(table, vtable, 0, 4)) ? r.uint32(at) : 0,
-    timeLeftMs: (at = r.field(table, vtable, 1, 4)) ? r.uint32(at) : 0,
-    kind: (at = r.field(table, vtable, 2, 1)) ? r.uint8(at) : 0,
-    format: (at = r.field(table, vtable, 3, 1)) ? r.uint8(at) : 0,
-    target: (at = r.pointer(table, vtable, 4)) ? r.string(at) : r.missing("Routed.target"),
-    packet: (at = r.pointer(table, vtable, 5)) ? r.string(at) : r.missing("Routed.packet"),
-    payload: (at = r.pointer(table, vtable, 6)) ? r.bytes(at) : undefined,
-    metadata: (at = r.pointer(table, vtable, 7)) ? $readList$$MetadataEntry(r, at + 4, r.vector(at, 4), depth) : undefined,
-    traceparent: (at = r.pointer(table, vtable, 8)) ? r.string(at) : undefined,
-    tracestate: (at = r.pointer(table, vtable, 9)) ? r.string(at) : undefined,
+    callId: (at = slots > 0 ? r.field(table, vtable, 0, 4) : 0) ? r.uint32(at) : 0,
+    timeLeftMs: (at = slots > 1 ? r.field(table, vtable, 1, 4) : 0) ? r.uint32(at) : 0,
+    kind: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.uint8(at) : 0,
+    format: (at = slots > 3 ? r.field(table, vtable, 3, 1) : 0) ? r.uint8(at) : 0,
+    target: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? r.string(at) : r.missing("Routed.target"),
+    packet: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? r.string(at) : r.missing("Routed.packet"),
+    payload: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? r.bytes(at) : undefined,
+    metadata: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? $readList$$MetadataEntry(r, at + 4, r.vector(at, 4), depth) : undefined,
+    traceparent: (at = slots > 8 ? r.pointer(table, vtable, 8) : 0) ? r.string(at) : undefined,
+    tracestate: (at = slots > 9 ? r.pointer(table, vtable, 9) : 0) ? r.string(at) : undefined,
   };
 }
 
