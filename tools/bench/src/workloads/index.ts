@@ -8,6 +8,8 @@ const workloads: Record<string, () => Promise<Workload>> = {
   "request-64k": async () => (await import("./request.js")).largeRequests,
   "request-64-curve": async () => (await import("./curve.js")).curve,
   send: async () => (await import("./send.js")).send,
+  codec: async () => (await import("./codec.js")).routedFrame,
+  "codec-nested": async () => (await import("./codec.js")).nestedMessage,
 };
 
 export const workloadNames = Object.keys(workloads);
