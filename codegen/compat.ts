@@ -33,6 +33,8 @@ export function breakingChanges(older: Schema, newer: Schema): string[] {
   const report = (owner: Declared, member: string | undefined, change: string): void =>
     void changes.add(located(owner, member, change));
   const compared = new Map<Declaration, Set<Declaration>>();
+  // A queue, since a long chain of types would overflow the stack.
+  const pending: (() => void)[] = [];
 
   /** Whether the second type stands for the first. Changes inside it are reported where they are. */
   function matches(was: Type | undefined, now: Type | undefined): boolean {
@@ -48,8 +50,8 @@ export function breakingChanges(older: Schema, newer: Schema): string[] {
     const seen = compared.get(was) ?? new Set();
     if (seen.has(now)) return true;
     compared.set(was, seen.add(now));
-    if ("fields" in was && "fields" in now) compareFields(was, now);
-    if ("members" in was && "members" in now) compareMembers(was, now);
+    if ("fields" in was && "fields" in now) pending.push(() => compareFields(was, now));
+    if ("members" in was && "members" in now) pending.push(() => compareMembers(was, now));
     return true;
   }
 
@@ -170,6 +172,7 @@ export function breakingChanges(older: Schema, newer: Schema): string[] {
       report(now, undefined, `changed from ${was.kind} to ${now.kind}`);
     }
   }
+  for (const compare of pending) compare();
   for (const was of oldTypes.values()) {
     if (was.kind !== "table") continue;
     // Any table can be a payload by itself, so it matters even if nothing in the schema uses it.

@@ -152,12 +152,8 @@ export function fromBinary(binary: BinarySchema, path: string): Schema {
   for (const file of recorded) fileOf(file.filename);
   const included = new Set(recorded.flatMap((file) => file.includedFilenames ?? []));
   const top = recorded.find((file) => !included.has(file.filename))?.filename;
-  const main = files.get(path) ?? fileOf(top ?? binary.rootTable?.declarationFile);
-  if (binary.rootTable) {
-    main.root = {
-      table: tables.get(binary.rootTable.name) ?? damaged(),
-      identifier: binary.fileIdent || undefined,
-    };
-  }
-  return { input: path, main, files: [...files.values()], warnings };
+  const root = binary.rootTable && (tables.get(binary.rootTable.name) ?? damaged());
+  const main = files.get(path) ?? (top === undefined && root ? root.file : fileOf(top));
+  main.root = root && { table: root, identifier: binary.fileIdent || undefined };
+  return { main, files: [...files.values()], warnings };
 }

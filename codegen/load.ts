@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { dirname, extname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { packagePath } from "../tools/package-root.js";
 import { messageOf } from "../ts-impl/src/core/errors.js";
 import { flatc, FlatcError } from "./flatc.js";
@@ -7,6 +7,7 @@ import { fromBinary } from "./from-binary.js";
 import { BinarySchema } from "./generated/reflection.js";
 import { recoverDefaults } from "./lost-defaults.js";
 import { declarationsOf, type Schema } from "./model.js";
+import { isSource } from "./source.js";
 
 /** The bit of `advanced_features` that says that a string or a vector has a default. */
 const STRING_AND_VECTOR_DEFAULTS = 8n;
@@ -50,12 +51,13 @@ export function wireSchemas(): string[] {
 /** Reads a `.fbs` file through flatc, or a `.bfbs` file without it. */
 export function loadSchema(file: string, includes: readonly string[] = []): Schema {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`${file}: no such file`);
-  if (![".fbs", ".bfbs"].includes(extname(file))) throw new Error(`${file}: a schema ends in .fbs or .bfbs`);
+  if (!/\.b?fbs$/.test(file)) throw new Error(`${file}: a schema ends in .fbs or .bfbs`);
   const path = resolve(file);
-  const isSource = extname(path) === ".fbs";
-  const binary = isSource ? compile(path, includes) : decode(readFileSync(path), path, "not a binary schema");
+  const binary = isSource(path)
+    ? compile(path, includes)
+    : decode(readFileSync(path), path, "not a binary schema");
   const schema = fromBinary(binary, path);
-  if (isSource) {
+  if (isSource(path)) {
     findRoots(schema, [...includes, dirname(path)]);
     schema.files.forEach(recoverDefaults);
   }

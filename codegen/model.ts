@@ -118,8 +118,6 @@ export interface SchemaFile {
 
 /** One file that the user named, with all that it includes. */
 export interface Schema {
-  /** The absolute path of that file, which may be a binary schema. */
-  input: string;
   main: SchemaFile;
   /** The main file too. */
   files: SchemaFile[];

@@ -6,6 +6,8 @@ export interface SourceEntry {
   default?: string;
 }
 
+export const isSource = (path: string): boolean => path.endsWith(".fbs");
+
 const TOKEN = /\/\/.*|\/\*[^]*?\*\/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[\w.+-]+|\n|\S/g;
 const DECLARES = new Set(["table", "struct", "enum", "union", "rpc_service"]);
 
@@ -17,7 +19,7 @@ const DECLARES = new Set(["table", "struct", "enum", "union", "rpc_service"]);
  */
 export function scanSource(path: string): Map<string, SourceEntry> {
   const entries = new Map<string, SourceEntry>();
-  if (!path.endsWith(".fbs") || !existsSync(path)) return entries;
+  if (!isSource(path) || !existsSync(path)) return entries;
 
   let [line, braces, parentheses] = [1, 0, 0];
   let [namespace, owner, previous] = ["", "", ""];

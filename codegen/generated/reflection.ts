@@ -30,7 +30,7 @@ export interface BinarySchema {
   enums: EnumDef[];
   fileIdent?: string | undefined;
   fileExt?: string | undefined;
-  rootTable?: ObjectDef | undefined;
+  rootTable?: ObjectRef | undefined;
   services?: ServiceDef[] | undefined;
   advancedFeatures: bigint;
   fbsFiles?: SchemaFile[] | undefined;
@@ -42,7 +42,7 @@ export interface BinarySchemaInput {
   enums: readonly EnumDefInput[];
   fileIdent?: string | undefined;
   fileExt?: string | undefined;
-  rootTable?: ObjectDefInput | undefined;
+  rootTable?: ObjectRefInput | undefined;
   services?: readonly ServiceDefInput[] | undefined;
   advancedFeatures?: bigint | undefined;
   fbsFiles?: readonly SchemaFileInput[] | undefined;
@@ -53,8 +53,8 @@ export const BinarySchema: $.TableCodec<BinarySchemaInput, BinarySchema> =
 
 export interface CallDef {
   name: string;
-  request: ObjectDef;
-  response: ObjectDef;
+  request: ObjectRef;
+  response: ObjectRef;
   attributes?: KeyValue[] | undefined;
   documentation?: string[] | undefined;
 }
@@ -62,8 +62,8 @@ export interface CallDef {
 /** A {@link CallDef} to encode. */
 export interface CallDefInput {
   name: string;
-  request: ObjectDefInput;
-  response: ObjectDefInput;
+  request: ObjectRefInput;
+  response: ObjectRefInput;
   attributes?: readonly KeyValueInput[] | undefined;
   documentation?: readonly string[] | undefined;
 }
@@ -191,6 +191,20 @@ export interface ObjectDefInput {
 export const ObjectDef: $.TableCodec<ObjectDefInput, ObjectDef> =
   /* @__PURE__ */ $.table("ObjectDef", $writeObjectDef, $readObjectDef);
 
+/** The start of an ObjectDef. Decoding all of one again for each call would spend the work budget. */
+export interface ObjectRef {
+  name: string;
+}
+
+/** A {@link ObjectRef} to encode. */
+export interface ObjectRefInput {
+  name: string;
+}
+
+/** The start of an ObjectDef. Decoding all of one again for each call would spend the work budget. */
+export const ObjectRef: $.TableCodec<ObjectRefInput, ObjectRef> =
+  /* @__PURE__ */ $.table("ObjectRef", $writeObjectRef, $readObjectRef);
+
 export interface SchemaFile {
   filename: string;
   includedFilenames?: string[] | undefined;
@@ -272,7 +286,7 @@ export function $writeBinarySchema(w: $.Writer, value: BinarySchemaInput, depth:
     w.link(enums$at, $writeVector$$EnumDef(w, enums, 4, depth, ".enums"));
     if (fileIdent != null) w.link(fileIdent$at, w.string(fileIdent, ".fileIdent"));
     if (fileExt != null) w.link(fileExt$at, w.string(fileExt, ".fileExt"));
-    if (rootTable != null) w.link(rootTable$at, $writeObjectDef(w, rootTable, depth + 1, ".rootTable"));
+    if (rootTable != null) w.link(rootTable$at, $writeObjectRef(w, rootTable, depth + 1, ".rootTable"));
     if (services != null) w.link(services$at, $writeVector$$ServiceDef(w, services, 4, depth, ".services"));
     if (fbsFiles != null) w.link(fbsFiles$at, $writeVector$$SchemaFile(w, fbsFiles, 4, depth, ".fbsFiles"));
     return table;
@@ -290,7 +304,7 @@ export function $readBinarySchema(r: $.Reader, table: number, depth: number): Bi
     enums: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readList$$EnumDef(r, at + 4, r.vector(at, 4), depth) : r.missing("BinarySchema.enums"),
     fileIdent: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? r.string(at) : undefined,
     fileExt: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? r.string(at) : undefined,
-    rootTable: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readObjectDef(r, at, depth + 1) : undefined,
+    rootTable: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readObjectRef(r, at, depth + 1) : undefined,
     services: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readList$$ServiceDef(r, at + 4, r.vector(at, 4), depth) : undefined,
     advancedFeatures: (at = slots > 6 ? r.field(table, vtable, 6, 8) : 0) ? r.uint64(at) : 0n,
     fbsFiles: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? $readList$$SchemaFile(r, at + 4, r.vector(at, 4), depth) : undefined,
@@ -313,8 +327,8 @@ export function $writeCallDef(w: $.Writer, value: CallDefInput, depth: number, p
     const documentation$at = documentation != null ? w.field(4, 4) : 0;
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
-    w.link(request$at, $writeObjectDef(w, request, depth + 1, ".request"));
-    w.link(response$at, $writeObjectDef(w, response, depth + 1, ".response"));
+    w.link(request$at, $writeObjectRef(w, request, depth + 1, ".request"));
+    w.link(response$at, $writeObjectRef(w, response, depth + 1, ".response"));
     if (attributes != null) w.link(attributes$at, $writeVector$$KeyValue(w, attributes, 4, depth, ".attributes"));
     if (documentation != null) w.link(documentation$at, $writeVector$string(w, documentation, 4, ".documentation"));
     return table;
@@ -329,8 +343,8 @@ export function $readCallDef(r: $.Reader, table: number, depth: number): CallDef
   let at: number;
   return {
     name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("CallDef.name"),
-    request: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readObjectDef(r, at, depth + 1) : r.missing("CallDef.request"),
-    response: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? $readObjectDef(r, at, depth + 1) : r.missing("CallDef.response"),
+    request: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? $readObjectRef(r, at, depth + 1) : r.missing("CallDef.request"),
+    response: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? $readObjectRef(r, at, depth + 1) : r.missing("CallDef.response"),
     attributes: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
     documentation: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
   };
@@ -553,6 +567,29 @@ export function $readObjectDef(r: $.Reader, table: number, depth: number): Objec
     attributes: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readList$$KeyValue(r, at + 4, r.vector(at, 4), depth) : undefined,
     documentation: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
     declarationFile: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? r.string(at) : undefined,
+  };
+}
+
+export function $writeObjectRef(w: $.Writer, value: ObjectRefInput, depth: number, path: string): number {
+  try {
+    w.object(value);
+    const name = value.name;
+    const table = w.startTable(1, 8, 4, depth);
+    const name$at = w.field(0, 4);
+    w.endTable();
+    w.link(name$at, w.string(name, ".name"));
+    return table;
+  } catch (error) {
+    throw $.within(error, path);
+  }
+}
+
+export function $readObjectRef(r: $.Reader, table: number, depth: number): ObjectRef {
+  const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
+  let at: number;
+  return {
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("ObjectRef.name"),
   };
 }
 

@@ -9,7 +9,7 @@ import type { OtherLanguage } from "./dialects.js";
 /** flatc's own code for a schema and all that it includes. */
 export function bindingsOf(schema: Schema, language: OtherLanguage, includes: readonly string[]): Output {
   // Each file by name: with --gen-all, flatc's Python lacks its imports and included files lose their identifiers.
-  const paths = schema.input.endsWith(".bfbs") ? [schema.input] : schema.files.map((file) => file.path);
+  const paths = schema.files.map((file) => file.path);
   const twice = paths
     .map((path) => basename(path))
     .find((name, index, names) => names.indexOf(name) !== index);
@@ -21,7 +21,7 @@ export function bindingsOf(schema: Schema, language: OtherLanguage, includes: re
     "--gen-object-api",
     ...(language === "rust" ? ["--rust-module-root-file"] : []),
   ];
-  const written = flatc([...flags, ...paths], [...includes, dirname(schema.input)]);
+  const written = flatc([...flags, ...paths], [...includes, dirname(schema.main.path)]);
   written.delete("mod.rs");
   return new Map([...written].map(([path, bytes]) => [path.replaceAll(sep, "/"), bytes.toString()]));
 }

@@ -72,6 +72,12 @@ describe("spotwire compat", () => {
     it(`reports: ${change}`, () => expect(changesAfter(from, to)).to.contain(change));
   }
 
+  it("follows a long chain of types", () => {
+    const links = Array.from({ length: 3000 }, (_, at) => `table T${at} { next: T${at + 1}; }`).join("\n");
+    const chain = (type) => loadSchema(schemaFile(`${links} table T3000 { end: ${type}; }`));
+    expect(breakingChanges(chain("int"), chain("long"))).to.have.length(1);
+  });
+
   it("fails only if something breaks", () => {
     const same = spotwire(["compat", fixture("flatc-2.0.8/monster.bfbs"), fixture("flatc-25/monster.bfbs")]);
     expect(same).to.include({ status: 0, stdout: "No change breaks the wire.\n" });

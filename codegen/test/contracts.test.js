@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { expect } from "chai";
+import { serve } from "spotwire";
 import { generate } from "#codegen/generate.js";
+import { endpointOf, failureOf, startHost, until } from "../../ts-impl/test/support/hosts.js";
 import { fixture, folderWith, generateInto, moduleOf, modulesOf, schemaFile } from "./support/workspace.js";
 
 const withService = (text) => `include "spotwire.fbs";\ntable T {}\nstruct S { a: int; }\n${text}`;
@@ -23,11 +25,37 @@ describe("an rpc_service", () => {
     expect(others).to.deep.equal({});
   });
 
+  it("carries requests, refusals and one-way messages between two hosts", async () => {
+    const { MonsterLair } = (await modulesOf(fixture("monster.fbs"))).monster;
+    const heard = [];
+    const handlers = {
+      spawnMonster: (ctx, { name, hitPoints }) =>
+        hitPoints > 0 ? { name, weight: hitPoints } : ctx.reject("no", { reason: "dead" }),
+      roar: (ctx, { serial }) => void heard.push(serial),
+      count: () => ({}),
+    };
+    const server = await startHost({ channels: [serve(MonsterLair, handlers)] });
+    const client = await startHost({ channels: [MonsterLair], peers: [endpointOf(server)] });
+    const lair = client.channel(MonsterLair);
+
+    expect(await lair.spawnMonster({ name: "orc" })).to.deep.equal({ name: "orc", weight: 100 });
+    const refusal = await failureOf(lair.spawnMonster({ name: "orc", hitPoints: 0 }));
+    expect(refusal).to.deep.include({ code: "Rejected", detail: { reason: "dead" } });
+    await lair.roar({ name: "orc", serial: 2n ** 60n + 1n });
+    expect(await until(() => heard[0])).to.equal(2n ** 60n + 1n);
+  });
+
   it("takes its name on the wire from an attribute, as text", async () => {
     const { A } = await moduleOf(
       withService(String.raw`rpc_service A (contract: "v2/\"é\"\n") { Go(T): T; }`),
     );
     expect(A.name).to.equal('v2/"é"\n');
+  });
+
+  it("may have many methods that share a large table", () => {
+    const times = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");
+    const text = `table T { ${times(200, (at) => `f${at}: int;`)} } rpc_service A { ${times(500, (at) => `M${at}(T): T;`)} }`;
+    expect(generateInto(schemaFile(text)).output.get("schema.ts")).to.contain("m499: $.request(T, T)");
   });
 
   it("leaves out a streaming method, and says so", async () => {

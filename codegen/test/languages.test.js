@@ -151,6 +151,12 @@ describe("the code for other languages", () => {
     expect(output.get("mod.rs").match(/(?<=mod )\w+(?=;)/g)).to.have.members(modules);
   });
 
+  it("needs the source of a schema", () => {
+    expect(() => outputFor("go", fixture("flatc-25/monster.bfbs"))).to.throw(
+      "go needs a schema's .fbs source",
+    );
+  });
+
   it("does not let constants replace a binding", () => {
     const file = schemaFile("table AContract {} rpc_service A { Go(AContract): AContract; }");
     expect(() => outputFor("java", file)).to.throw("both be written to AContract.java");
