@@ -57,7 +57,7 @@ cases:
         gives: []
 
   - name: a call with no eligible node fails after the send timeout
-    rules: [CH-4, CL-4]
+    rules: [CH-2, CH-4, CL-4]
     steps:
       - a.start: { serve: { work: 0 }, settings: { send_timeout_ms: 100 } }
       - mark:

@@ -26,10 +26,11 @@ export class Peer {
   #dialId = "";
   #lastId = 1000;
   #revision = 1;
-  #pickedUp = 0;
   readonly #dialed: Pipe[] = [];
-  /** The host's dials by their id, in the order in which they came. */
+  /** The host's dials by their id. */
   readonly #dials = new Map<unknown, Link>();
+  /** Those that have both lanes and await a step. One that began just before the bind has only one. */
+  readonly #ringing: Link[] = [];
 
   constructor(
     readonly scene: Scene,
@@ -103,15 +104,17 @@ export class Peer {
     const { lane, dial_id } = first.fields;
     if (first.kind !== "Hello" || !LANES.includes(lane as Lane))
       throw violation("HS-5", "no Hello for a lane first", first);
-    if (!this.#dials.has(dial_id)) this.#dials.set(dial_id, new Link(this.scene, this.name, "dialer"));
-    this.#dials.get(dial_id)!.attach(lane as Lane, pipe);
+    const known = this.#dials.get(dial_id);
+    const link = known ?? new Link(this.scene, this.name, "dialer");
+    if (known) this.#ringing.push(link);
+    this.#dials.set(dial_id, link);
+    link.attach(lane as Lane, pipe);
     pipe.receive(parts);
   }
 
   /** Waits for the host's next dial, and gives its Hello. */
   async pickUp(): Promise<Fields> {
-    const turn = this.#pickedUp++;
-    const link = (this.#link = await this.scene.until(() => [...this.#dials.values()][turn]));
+    const link = (this.#link = await this.scene.until(() => this.#ringing.shift()));
     const [hello, other] = await Promise.all(LANES.map((lane) => link.take(lane, "Hello", () => true)));
     demand(other, { $equals: { ...hello, lane: "Completion" } }, "HS-5: the second Hello");
     return hello!;

@@ -77,7 +77,7 @@ const verbs: Verbs = {
     const snapshot = await ask(
       stage,
       "start",
-      withDefaults({ settings: SETTINGS }, { meshes: nodes, settings, forward_metadata }),
+      withDefaults({ meshes: nodes, settings: SETTINGS }, { settings, forward_metadata }),
     );
     stage.scene.names[stage.subject] = valueAt(snapshot, "nodes.0");
     return snapshot;
