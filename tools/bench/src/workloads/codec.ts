@@ -1,11 +1,13 @@
 import { deepStrictEqual } from "node:assert";
 import { Builder, ByteBuffer } from "flatbuffers";
 import protobuf from "protobufjs";
-import type { TableCodec } from "spotwire/codec";
+import { Reader, Writer, type TableCodec } from "spotwire/codec";
 import { generatedBy } from "../generated-code.js";
 import { message } from "../message.js";
 import { backToBack } from "../trials.js";
 import type { Trial, Workload } from "../workload.js";
+
+const BATCH_BYTES = 8 * 1024;
 
 type Fields = Record<string, unknown>;
 
@@ -37,21 +39,52 @@ function project(got: unknown, sent: unknown): unknown {
   return Object.fromEntries(fields.map(([name, value]) => [name, project((got as Fields)[name], value)]));
 }
 
-function roundTrips({ counter }: Sample, value: Fields, thereAndBack: (value: Fields) => Fields): Trial {
-  let count = 0;
-  const trial = backToBack(() => {
-    value[counter] = 1_000_000 + (count++ % 9_000_000);
-    if (thereAndBack(value)[counter] !== value[counter]) throw new Error(`${counter} came back changed`);
-  });
+const numbered = (count: number): number => 1_000_000 + (count % 9_000_000);
+
+/** Checks every field once a round, which would cost more than the work itself if done each time. */
+function checked(value: Fields, thereAndBack: (value: Fields) => Fields, trial: Trial): Trial {
   return (ms) => {
     deepStrictEqual(project(thereAndBack(value), value), project(value, value));
     return trial(ms);
   };
 }
 
+function roundTrips({ counter }: Sample, value: Fields, thereAndBack: (value: Fields) => Fields): Trial {
+  let count = 0;
+  const trial = backToBack(() => {
+    value[counter] = numbered(count++);
+    if (thereAndBack(value)[counter] !== value[counter]) throw new Error(`${counter} came back changed`);
+  });
+  return checked(value, thereAndBack, trial);
+}
+
+/** The way in which the runtime handles frames: one buffer for each batch, not for each message. */
+function inBatches({ counter }: Sample, value: Fields, codec: TableCodec<Fields, Fields>): Trial {
+  const writer = new Writer();
+  let [written, read] = [0, 0];
+  const trial = backToBack(() => {
+    value[counter] = numbered(written++);
+    codec.writeSizePrefixed(writer, value);
+    if (writer.length <= BATCH_BYTES) return;
+    const reader = new Reader(writer.take());
+    for (let at = 0; read < written; at += 4 + reader.sizeAt(at)) {
+      if (codec.readSizePrefixed(reader, at)[counter] !== numbered(read++))
+        throw new Error(`${counter} came back changed`);
+    }
+  });
+  const once = (): Fields => {
+    const single = new Writer();
+    codec.writeSizePrefixed(single, value);
+    return codec.readSizePrefixed(new Reader(single.take()), 0);
+  };
+  return checked(value, once, trial);
+}
+
 function codecWorkload(sample: Sample): Workload {
   const { summary, schema, table } = sample;
   const binary = (): Fields => sample.make((text) => Buffer.from(text), plain);
+  const ours = async (): Promise<TableCodec<Fields, Fields>> =>
+    (await generatedBy<Record<string, TableCodec<Fields, Fields>>>("spotwire", schema))[table]!;
   return {
     summary,
     unit: "round trips/s",
@@ -59,10 +92,13 @@ function codecWorkload(sample: Sample): Workload {
       spotwire: {
         programs: ["flatc"],
         async prepare() {
-          const codecs = await generatedBy<Record<string, TableCodec<Fields, Fields>>>("spotwire", schema);
-          const { encode, decode } = codecs[table]!;
+          const { encode, decode } = await ours();
           return roundTrips(sample, binary(), (value) => decode(encode(value)));
         },
+      },
+      "spotwire-batch": {
+        programs: ["flatc"],
+        prepare: async () => inBatches(sample, binary(), await ours()),
       },
       flatc: {
         programs: ["flatc"],
