@@ -7,6 +7,7 @@ import { registerCompat } from "./compat.js";
 import { registerDecode } from "./decode.js";
 import { registerGen } from "./gen.js";
 import { registerKeygen } from "./keygen.js";
+import { registerStore } from "./store.js";
 
 // Each command imports its own machinery when it runs, so that none pays for the others.
 const program = new Command("spotwire").description(manifest.description).version(manifest.version);
@@ -15,6 +16,7 @@ registerConformance(program);
 registerKeygen(program);
 registerCompat(program);
 registerDecode(program);
+registerStore(program);
 
 program.parseAsync().catch((error: unknown) => {
   console.error(`spotwire: ${messageOf(error)}`);

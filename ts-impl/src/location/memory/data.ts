@@ -9,7 +9,7 @@ export interface StoreData {
   readonly owners: Map<string, OwnerRecord>;
   readonly durable: Map<string, DurableRecord>;
   readonly inboxes: Map<string, Expiring & { readonly type: string; readonly epoch: string }>;
-  readonly receipts: Map<string, Expiring>;
+  readonly receipts: Map<string, Expiring & { readonly generation: string }>;
   /** By node and kind. */
   readonly usage: Map<string, { total: number; readonly byType: Map<string, number> }>;
   /** The ids of Ready objects, by kind and type, and their order once a list has needed it. */

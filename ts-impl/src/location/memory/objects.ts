@@ -114,7 +114,8 @@ export function save(step: Step, record: OwnerRecord, { version, state }: Saved,
   step.data.durable.set(refOf(record), { type, generation, version, state: copy(state) });
   if (!receipt) return;
   prune(step);
-  step.data.receipts.set(keyOf(kind, id, generation, receipt.key), {
+  step.data.receipts.set(keyOf(kind, id, receipt.key), {
+    generation,
     bytes: copy(receipt.reply),
     expiresAt: step.now + receipt.keepMs,
   });
@@ -126,8 +127,8 @@ export function receipt(
   generation: string,
   key: string,
 ): Uint8Array | undefined {
-  const kept = data.receipts.get(keyOf(kind, id, generation, key));
-  return kept && now < kept.expiresAt ? copy(kept.bytes) : undefined;
+  const kept = data.receipts.get(keyOf(kind, id, key));
+  return kept?.generation === generation && now < kept.expiresAt ? copy(kept.bytes) : undefined;
 }
 
 export function reassert(
@@ -145,7 +146,7 @@ export function reassert(
     const forgotten = epoch !== data.epoch && !data.owners.has(ref) && !data.durable.has(ref);
     if (!banned && !own && !forgotten) return false;
     const { kind, id, token, state, type, generation, mesh, rid, saved } = holding;
-    const record = { ...own, kind, id, token, state, type, generation, mesh, rid, lease };
+    const record = { type, ...own, kind, id, token, state, generation, mesh, rid, lease };
     setOwner(step, record, record);
     if (saved) save(step, record, saved);
     else if (data.durable.get(ref)?.generation !== generation) data.durable.delete(ref);

@@ -1,0 +1,3 @@
+return writeAsOwner(function()
+  call("DEL", nextKey())
+end)

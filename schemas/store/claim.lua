@@ -1,0 +1,38 @@
+return write(function(lease)
+  local object, inbox = nextObject(), nextKey()
+  local token, objectType, generation, mesh, rid, kindLimit, typeLimit, reviveOnly = nextArgs(8)
+
+  if object.token ~= token then
+    local found = lookup(object)
+    local revives = found[1] == "dormant" and object.savedType == objectType
+    if not (revives or (found[1] == "missing" and reviveOnly == "0")) then
+      return found
+    end
+    if object.lease then
+      revoke(object.lease)
+      disown(object)
+    end
+    if not hasRoom(mesh, rid, object.kind, objectType, kindLimit, typeLimit) then
+      return { "full" }
+    end
+    set(object, "state", "creating", "type", objectType, "generation", object.savedGeneration or generation)
+    assign(object, lease, token, mesh, rid)
+  elseif object.lease ~= lease then
+    if banned then
+      return banned
+    end
+    assign(object, lease, token, object.mesh, object.rid)
+  end
+
+  local saved = object.savedType and call("HMGET", object.key, "savedVersion", "savedState") or {}
+  local entry = {}
+  local timeLeft = call("PTTL", inbox)
+  if timeLeft > 0 then
+    local entryType, entryEpoch, message = unpack(call("HMGET", inbox, "type", "epoch", "message"))
+    -- An entry of an earlier epoch may have started, and the record of that been lost.
+    if entryType == object.type and entryEpoch == epoch then
+      entry = { timeLeft, message }
+    end
+  end
+  return { "claimed", object.generation, saved, entry }
+end)

@@ -1,0 +1,3 @@
+return writeAsOwner(function(object)
+  setState(object, "closing")
+end)

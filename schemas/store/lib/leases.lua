@@ -1,0 +1,93 @@
+local keysRead, argsRead = 8, 0
+
+local function nextKey()
+  keysRead = keysRead + 1
+  return KEYS[keysRead]
+end
+
+local function nextArgs(count)
+  argsRead = argsRead + count
+  return unpack(ARGV, argsRead - count + 1, argsRead)
+end
+
+local function hasArgs()
+  return argsRead < #ARGV
+end
+
+-- ST-3: no UTF-8 text holds this byte, and it sorts after all that do.
+local SEP = "\255"
+
+local function join(...)
+  return table.concat({ ... }, SEP)
+end
+
+local function split(joined)
+  local parts = {}
+  for part in (joined .. SEP):gmatch("([^\255]*)\255") do
+    parts[#parts + 1] = part
+  end
+  return unpack(parts)
+end
+
+local leaseMs = tonumber(nextArgs(1))
+if storedId ~= replicationId then
+  startEpoch(leaseMs)
+end
+local banned = now < tonumber(bannedUntil) and { "banned", bannedUntil - now }
+
+local REVOKED = 0
+
+local function expiryOf(lease)
+  return tonumber(call("ZSCORE", LEASES, lease)) or REVOKED
+end
+
+local function isLive(lease)
+  return now < expiryOf(lease)
+end
+
+local function renew(lease)
+  local held = call("HGET", WRITERS, join(lease, "epoch")) == epoch and expiryOf(lease) ~= REVOKED
+  if held then
+    call("ZADD", LEASES, now + leaseMs, lease)
+  end
+  return held
+end
+
+-- A hint only, so a user who may not publish can still write.
+local function descriptorsChanged()
+  redis.pcall("PUBLISH", DESCRIPTORS, "")
+end
+
+local function revoke(lease)
+  if expiryOf(lease) == REVOKED then
+    return
+  end
+  call("ZADD", LEASES, REVOKED, lease)
+  local publishers = call("HGETALL", PUBLISHERS)
+  for i = 1, #publishers, 2 do
+    if publishers[i + 1] == lease then
+      call("HDEL", PUBLISHERS, publishers[i])
+      call("HDEL", DESCRIPTORS, publishers[i])
+    end
+  end
+  descriptorsChanged()
+end
+
+local function leasesToSweep(limit)
+  return banned and {} or call("ZRANGEBYSCORE", LEASES, "-inf", math.max(REVOKED, now - leaseMs), "LIMIT", 0, limit)
+end
+
+-- ST-13: runs the body, with the writer's lease, if the writer may write.
+local function write(body)
+  local lease, fence = nextArgs(2)
+  local leaseEpoch, seen = unpack(call("HMGET", WRITERS, join(lease, "epoch"), join(lease, "fence")))
+  if leaseEpoch ~= epoch or not isLive(lease) then
+    return { "lost" }
+  elseif tonumber(fence) < tonumber(seen) then
+    return { "fenced" }
+  elseif fence ~= seen then
+    call("HSET", WRITERS, join(lease, "fence"), fence)
+  end
+  return body(lease) or { "done" }
+end
+

@@ -1,0 +1,148 @@
+local NOT_OWNER = { "notOwner" }
+
+-- All of an object's fields but its saved state, which may be large.
+local FIELDS = {
+  "lease", "token", "state", "type", "generation", "mesh", "rid",
+  "moveId", "moveLease", "moveMesh", "moveRid", "abortedMove",
+  "savedType", "savedGeneration",
+}
+
+local function read(key, kind, id)
+  local object = { key = key, kind = kind, id = id }
+  for i, value in ipairs(call("HMGET", key, unpack(FIELDS))) do
+    object[FIELDS[i]] = value
+  end
+  return object
+end
+
+local function nextObject()
+  return read(nextKey(), nextArgs(2))
+end
+
+local function set(object, ...)
+  local fields = { ... }
+  for i = 1, #fields, 2 do
+    object[fields[i]] = fields[i + 1]
+  end
+  call("HSET", object.key, ...)
+end
+
+local function unset(object, ...)
+  for _, field in ipairs({ ... }) do
+    object[field] = false
+  end
+  call("HDEL", object.key, ...)
+end
+
+-- Keeps HELD and USAGE in step with an owner or a mark that comes (1) or goes (-1).
+local function index(object, role, lease, mesh, rid, change)
+  local member = join(lease, object.kind, object.id, role)
+  if change > 0 then
+    call("ZADD", HELD, 0, member)
+  else
+    call("ZREM", HELD, member)
+  end
+  if object.type ~= "" then
+    for _, objectType in ipairs({ "", object.type }) do
+      local field = join(mesh, rid, object.kind, objectType)
+      if call("HINCRBY", USAGE, field, change) == 0 then
+        call("HDEL", USAGE, field)
+      end
+    end
+  end
+end
+
+local function hasRoom(mesh, rid, kind, objectType, kindLimit, typeLimit)
+  local function below(limit, counted)
+    return limit == "0" or tonumber(call("HGET", USAGE, join(mesh, rid, kind, counted)) or 0) < tonumber(limit)
+  end
+  return objectType == "" or (below(kindLimit, "") and below(typeLimit, objectType))
+end
+
+local function setState(object, state)
+  local member = join(object.kind, object.type, object.id)
+  if object.state == "ready" then
+    call("ZREM", READY, member)
+  end
+  if state == "ready" and object.type ~= "" then
+    call("ZADD", READY, 0, member)
+  end
+  set(object, "state", state)
+end
+
+local function unmark(object)
+  if object.moveId then
+    index(object, "move", object.moveLease, object.moveMesh, object.moveRid, -1)
+    unset(object, "moveId", "moveLease", "moveMesh", "moveRid")
+  end
+end
+
+-- A mark counts only under the lease that made it: one that outlived its lease may have been aborted since.
+local function isMarked(object, lease, moveId)
+  return object.moveId == moveId and object.moveLease == lease
+end
+
+-- Leaves only the durable state, if there is any.
+local function disown(object)
+  if object.lease then
+    unmark(object)
+    index(object, "own", object.lease, object.mesh, object.rid, -1)
+    call("ZREM", READY, join(object.kind, object.type, object.id))
+    unset(object, "lease", "token", "state", "type", "generation", "mesh", "rid", "abortedMove")
+  end
+end
+
+local function assign(object, lease, token, mesh, rid)
+  if object.lease then
+    index(object, "own", object.lease, object.mesh, object.rid, -1)
+  end
+  set(object, "lease", lease, "token", token, "mesh", mesh, "rid", rid)
+  index(object, "own", lease, mesh, rid, 1)
+end
+
+local function save(object, version, state)
+  set(object, "savedType", object.type, "savedGeneration", object.generation, "savedVersion", version, "savedState", state)
+end
+
+local function erase(object)
+  unset(object, "savedType", "savedGeneration", "savedVersion", "savedState")
+end
+
+local function lookup(object)
+  if object.lease and isLive(object.lease) then
+    return { "owned", object.state, object.type, object.generation, object.mesh, object.rid }
+  end
+  return banned or (object.savedType and { "dormant", object.savedType, object.savedGeneration }) or { "missing" }
+end
+
+-- Runs the body, with the object, if the writer may write and the object has the token.
+local function writeAsOwner(body)
+  return write(function()
+    local object = nextObject()
+    if object.token ~= nextArgs(1) then
+      return NOT_OWNER
+    end
+    body(object)
+  end)
+end
+
+local function nextMove()
+  local move = { objects = {} }
+  move.id, move.mesh, move.rid = nextArgs(3)
+  while hasArgs() do
+    local object = nextObject()
+    object.sourceToken, object.newToken, object.kindLimit, object.typeLimit = nextArgs(4)
+    move.objects[#move.objects + 1] = object
+  end
+  return move
+end
+
+local function every(objects, test)
+  for _, object in ipairs(objects) do
+    if not test(object) then
+      return false
+    end
+  end
+  return true
+end
+

@@ -1,0 +1,1 @@
+return { renew(nextArgs(1)) and 1 or 0 }

@@ -1,0 +1,2 @@
+revoke(nextArgs(1))
+return { "done" }

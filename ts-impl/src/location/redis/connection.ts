@@ -1,0 +1,198 @@
+import type {
+  Lookup,
+  Move,
+  ObjectKind,
+  Owned,
+  Saved,
+  StoreConnection,
+  StoreOptions,
+  Writer,
+  Written,
+} from "../store.js";
+import type { Keys } from "./keys.js";
+import { RedisLink } from "./link.js";
+import { bytes, directoryOf, resultOf, rows, text } from "./replies.js";
+import { ScriptRunner, type Argument } from "./script-runner.js";
+import { scripts, type Script } from "./scripts.js";
+import type { Address } from "./source.js";
+
+/** Redis does nothing else while a script runs. */
+const MOST_IDS_A_PAGE = 1000;
+
+/** ST-16: turns each operation into its script's keys and arguments. */
+export function connect(address: Address, keys: Keys, options: StoreOptions): StoreConnection {
+  const watchers: (() => void)[] = [];
+  const notify = (): void => watchers.forEach((watcher) => watcher());
+  let hints: RedisLink | undefined;
+  let closed = false;
+  let warnedOfEviction = false;
+  // A subscriber sends nothing, so it cannot tell by itself that its server has gone silent.
+  const runner = new ScriptRunner(address, keys, options, () => hints?.drop("the primary may have changed"));
+
+  const write = <T extends Written<{ outcome: string }>>(
+    script: Script,
+    { lease, fence }: Writer,
+    ownKeys: string[],
+    args: Argument[],
+  ): Promise<T> => runner.run(script, ownKeys, [lease, fence, ...args]).then(resultOf<T>);
+  const writeMove = <T extends Written<{ outcome: string }>>(
+    script: Script,
+    writer: Writer,
+    move: Move,
+  ): Promise<T> =>
+    write(
+      script,
+      writer,
+      move.objects.map((object) => keys.object(object)),
+      [
+        move.moveId,
+        move.mesh,
+        move.rid,
+        ...move.objects.flatMap((object) => [
+          ...owned(object),
+          object.newToken,
+          object.kindLimit,
+          object.typeLimit,
+        ]),
+      ],
+    );
+  const withInbox = (object: Owned): string[] => [keys.object(object), keys.inbox(object)];
+
+  return {
+    async acquire(lease) {
+      const [epoch, policy] = (await runner.run(scripts.acquire, [], [lease])).map(text);
+      if (policy !== "noeviction" && !warnedOfEviction) {
+        warnedOfEviction = true;
+        options.log.warn(
+          { policy },
+          "when Redis is full, its maxmemory-policy drops stored first messages and saved replies; set it to noeviction",
+        );
+      }
+      return { epoch: epoch! };
+    },
+    renew: async (lease) => ({ held: (await runner.run(scripts.renew, [], [lease]))[0] === 1 }),
+    revoke: async (lease) => void (await runner.run(scripts.revoke, [], [lease])),
+
+    publish: (writer, { kind, scope, rid, body }, replaces) =>
+      write(scripts.publish, writer, [], [kind, scope, rid, Buffer.from(body), ...replaces]),
+    directory: () => runner.run(scripts.directory, [], []).then(directoryOf),
+    watch(onChange) {
+      watchers.push(onChange);
+      if (closed) return;
+      hints ??= new RedisLink(address, keys.meta, options, {
+        // Whatever changed before the subscription began went unheard.
+        up: (client) =>
+          void client
+            .on("message", notify)
+            .subscribe(keys.channel)
+            .then(notify, ({ message }: Error) => {
+              if (message.startsWith("NOPERM"))
+                options.log.warn(
+                  { channel: keys.channel },
+                  "Redis's ACL denies the channel, so hosts find each other slowly",
+                );
+            }),
+      });
+    },
+
+    lookup: async (key) => resultOf(rows(await runner.run(scripts.lookup, [keys.object(key)], []))[0]!),
+    async list(kind, type, after, wanted) {
+      const deadline = runner.deadline();
+      const limit = Math.min(wanted, MOST_IDS_A_PAGE);
+      const ids = (await runner.run(scripts.list, [], [kind, type, after ?? "", limit], deadline)).map(text);
+      const found = await runner.run(
+        scripts.lookup,
+        ids.map((id) => keys.object({ kind, id })),
+        [],
+        deadline,
+      );
+      const objects = rows(found).flatMap((row, index) => {
+        const result = resultOf<Lookup>(row);
+        // It may have changed between the two scripts.
+        const listed =
+          result.outcome === "owned" && result.authority.state === "ready" && result.authority.type === type;
+        return listed ? [{ id: ids[index]!, authority: result.authority }] : [];
+      });
+      return { objects, next: ids.length === limit ? ids.at(-1) : undefined };
+    },
+
+    claim: (writer, claim) =>
+      write(scripts.claim, writer, withInbox(claim), [
+        ...owned(claim),
+        ...[claim.type, claim.generation, claim.mesh, claim.rid],
+        ...[claim.kindLimit, claim.typeLimit, Number(claim.reviveOnly)],
+      ]),
+    ready: (writer, object, { inbox, saved }) =>
+      write(scripts.ready, writer, withInbox(object), [
+        ...owned(object),
+        ...savedOrNone(saved),
+        ...(inbox ? [wholeMs(inbox.timeLeftMs), Buffer.from(inbox.message)] : ["", ""]),
+      ]),
+    advanceInbox: (writer, object) => write(scripts.advanceInbox, writer, withInbox(object), owned(object)),
+    closing: (writer, object) => write(scripts.closing, writer, [keys.object(object)], owned(object)),
+    release: (writer, object, erase) =>
+      write(scripts.release, writer, withInbox(object), [...owned(object), Number(erase)]),
+    reassert: (writer, { holdings, epoch, unbroken }) =>
+      write(
+        scripts.reassert,
+        writer,
+        holdings.map((holding) => keys.object(holding)),
+        [
+          epoch,
+          Number(unbroken),
+          ...holdings.flatMap((holding) => {
+            const { state, type, generation, mesh, rid, saved } = holding;
+            return [...owned(holding), state, type, generation, mesh, rid, ...savedOrNone(saved)];
+          }),
+        ],
+      ),
+    async sweep() {
+      const deadline = runner.deadline();
+      const [more, named] = await runner.run(scripts.sweep, [], [], deadline);
+      const left = rows(named).map((row) => row.map(text) as [ObjectKind, string, string]);
+      if (left.length === 0) return { more: more === 1 };
+      const objectKeys = left.map(([kind, id]) => keys.object({ kind, id }));
+      return { more: (await runner.run(scripts.sweep, objectKeys, left.flat(), deadline))[0] === 1 };
+    },
+
+    save: (writer, object, saved, receipt) =>
+      write(
+        scripts.save,
+        writer,
+        [keys.object(object), ...(receipt ? [keys.receipt(object, receipt.key)] : [])],
+        [
+          ...owned(object),
+          ...savedOrNone(saved),
+          ...(receipt ? [wholeMs(receipt.keepMs), Buffer.from(receipt.reply)] : []),
+        ],
+      ),
+    async receipt(object, generation, key) {
+      const [reply] = await runner.run(scripts.receipt, [keys.receipt(object, key)], [generation]);
+      return reply === undefined ? undefined : bytes(reply);
+    },
+
+    reserveMove: (writer, move) => writeMove(scripts.reserveMove, writer, move),
+    commitMove: (writer, move) => writeMove(scripts.commitMove, writer, move),
+    abortMove: (writer, move) => writeMove(scripts.abortMove, writer, move),
+
+    close() {
+      closed = true;
+      runner.close();
+      hints?.close();
+      return Promise.resolve();
+    },
+  };
+}
+
+function owned({ kind, id, token }: Owned): Argument[] {
+  return [kind, id, token];
+}
+
+function savedOrNone(saved: Saved | undefined): Argument[] {
+  return saved ? [saved.version, Buffer.from(saved.state)] : ["", ""];
+}
+
+/** Anything else would make PEXPIRE fail, and leave its script half done. */
+function wholeMs(ms: number): number {
+  return ms > 0 ? Math.min(Math.ceil(ms), Number.MAX_SAFE_INTEGER) : 0;
+}

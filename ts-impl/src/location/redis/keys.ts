@@ -1,0 +1,42 @@
+import { ConfigError } from "../../core/errors.js";
+import { utf8Length } from "../../core/utf8.js";
+import type { ObjectKey } from "../store.js";
+
+const FIXED = ["meta", "leases", "writers", "descriptors", "publishers", "usage", "held", "ready"];
+
+/** ST-1, ST-2: the names of a namespace's keys. Its hash tag comes first, so no id can choose another. */
+export class Keys {
+  /** Every script is given these first. */
+  readonly fixed: readonly string[];
+  readonly meta: string;
+  /** Where changes of descriptors are announced. */
+  readonly channel: string;
+  readonly #prefix: string;
+
+  constructor(keyPrefix: string, namespace: string) {
+    if (typeof namespace !== "string" || !/^[\w.:-]{1,64}$/.test(namespace))
+      throw new ConfigError([
+        { path: "namespace", message: "must be 1 to 64 ASCII letters, digits or any of _ . : -" },
+      ]);
+    if (/[{}]/.test(keyPrefix))
+      throw new ConfigError([
+        { path: "redis.keyPrefix", message: "must hold no braces, since the namespace is the hash tag" },
+      ]);
+    this.#prefix = `${keyPrefix}spotwire:{${namespace}}:`;
+    this.fixed = FIXED.map((name) => this.#prefix + name);
+    this.meta = `${this.#prefix}meta`;
+    this.channel = `${this.#prefix}descriptors`;
+  }
+
+  object({ kind, id }: ObjectKey): string {
+    return `${this.#prefix}object:${kind}:${id}`;
+  }
+
+  inbox({ kind, id }: ObjectKey): string {
+    return `${this.#prefix}inbox:${kind}:${id}`;
+  }
+
+  receipt({ kind, id }: ObjectKey, key: string): string {
+    return `${this.#prefix}receipt:${kind}:${utf8Length(id)}:${id}:${key}`;
+  }
+}

@@ -1,0 +1,43 @@
+import type { LocationStore, StoreOptions } from "../store.js";
+import { connect } from "./connection.js";
+import { Keys } from "./keys.js";
+import { text } from "./replies.js";
+import { ScriptRunner } from "./script-runner.js";
+import { scripts } from "./scripts.js";
+import { addressOf, type Address, type RedisSource } from "./source.js";
+
+export interface RedisStoreOptions {
+  /** Hosts see each other only within one namespace. The default is `default`. */
+  readonly namespace?: string | undefined;
+}
+
+/**
+ * A Location Store in Redis. Each host makes its own connections; a client that you pass lends only its
+ * settings, and is never used, changed or closed.
+ *
+ * @throws ConfigError if the URL, the options or the namespace cannot be used.
+ */
+export function redisStore(redis: RedisSource, options: RedisStoreOptions = {}): LocationStore {
+  const [address, keys] = locate(redis, options);
+  return { open: (storeOptions) => connect(address, keys, storeOptions) };
+}
+
+/** ST-10: declares the namespace new, unless it has any key. */
+export async function initNamespace(
+  redis: RedisSource,
+  options: RedisStoreOptions,
+  storeOptions: StoreOptions,
+): Promise<{ readonly created: boolean }> {
+  const runner = new ScriptRunner(...locate(redis, options), storeOptions);
+  try {
+    const [outcome] = await runner.run(scripts.init, [], []);
+    return { created: text(outcome) === "created" };
+  } finally {
+    runner.close();
+  }
+}
+
+function locate(redis: RedisSource, { namespace = "default" }: RedisStoreOptions): [Address, Keys] {
+  const address = addressOf(redis);
+  return [address, new Keys(address.options.keyPrefix ?? "", namespace)];
+}

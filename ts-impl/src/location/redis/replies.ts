@@ -1,0 +1,67 @@
+import type { Authority, ClaimResult, DescriptorKey, Directory, Lookup, Written } from "../store.js";
+import type { Reply } from "./script-runner.js";
+
+type Item = Reply[number] | undefined;
+
+export function text<T extends string = string>(item: Item): T {
+  return (item as Buffer).toString() as T;
+}
+
+/** A copy, since the reply is a view of all that one read brought. */
+export function bytes(item: Item): Uint8Array {
+  return new Uint8Array(item as Buffer);
+}
+
+export function rows(item: Item): Reply[] {
+  return item as Reply[];
+}
+
+/** Any result that starts with its outcome. The script that gave it decides which outcomes there can be. */
+export function resultOf<T extends Written<{ outcome: string }>>(reply: Reply): T {
+  return anyResultOf(reply) as T;
+}
+
+function anyResultOf([first, ...rest]: Reply): Lookup | ClaimResult | { outcome: string; kept?: boolean[] } {
+  const outcome = text(first);
+  switch (outcome) {
+    case "owned": {
+      const [state, type, generation, mesh, rid] = rest.map(text);
+      return { outcome, authority: { state, type, generation, mesh, rid } as Authority };
+    }
+    case "dormant":
+      return { outcome, type: text(rest[0]), generation: text(rest[1]) };
+    case "banned":
+      return { outcome, forMs: rest[0] as number };
+    case "claimed": {
+      const [version, state] = rest[1] as Reply;
+      const [timeLeftMs, message] = rest[2] as Reply;
+      return {
+        outcome,
+        generation: text(rest[0]),
+        saved: state ? { version: Number(text(version)), state: bytes(state) } : undefined,
+        inbox: message ? { message: bytes(message), timeLeftMs: timeLeftMs as number } : undefined,
+      };
+    }
+    default:
+      return rest[0] ? { outcome, kept: (rest[0] as Reply).map(Boolean) } : { outcome };
+  }
+}
+
+export function directoryOf([sweepable, entries]: Reply): Directory {
+  const descriptors = rows(entries).map(([kind, scope, rid, body, counts]) => {
+    const usage = { actors: 0, spots: 0, spotsByType: new Map<string, number>() };
+    for (const row of rows(counts)) {
+      const [isSpot, type, count] = [text(row[0]) === "spot", text(row[1]), row[2] as number];
+      if (type === "") usage[isSpot ? "spots" : "actors"] = count;
+      else if (isSpot) usage.spotsByType.set(type, count);
+    }
+    return {
+      kind: text<DescriptorKey["kind"]>(kind),
+      scope: text(scope),
+      rid: text(rid),
+      body: bytes(body),
+      usage,
+    };
+  });
+  return { descriptors, sweepable: sweepable === 1 };
+}

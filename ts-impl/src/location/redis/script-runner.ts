@@ -1,0 +1,134 @@
+import type { Redis } from "ioredis";
+import type { Timer } from "../../core/clock.js";
+import { SpotwireError, type ErrorCode } from "../../core/errors.js";
+import type { StoreOptions } from "../store.js";
+import type { Keys } from "./keys.js";
+import { RedisLink } from "./link.js";
+import type { Script } from "./scripts.js";
+import type { Address } from "./source.js";
+
+export type Argument = string | number | Buffer;
+export type Reply = (Buffer | number | Reply)[];
+
+interface Run {
+  readonly script: Script;
+  /** All that follows the script in the command. */
+  readonly args: readonly Argument[];
+  readonly deadline: number;
+  readonly timer: Timer;
+  readonly resolve: (reply: Reply) => void;
+  readonly reject: (error: Error) => void;
+}
+
+/** Errors which say that the namespace's primary is, or may soon be, another server. */
+const ELSEWHERE = /^(READONLY|MOVED|CLUSTERDOWN|MASTERDOWN|NOAUTH)\b/;
+/** ST-5: how a script refuses a store that no retry will mend. */
+const UNUSABLE = "UNUSABLE ";
+
+/** Sends each script at most once, never after its deadline, and settles it by then. */
+export class ScriptRunner {
+  readonly #keys: Keys;
+  readonly #options: StoreOptions;
+  readonly #link: RedisLink;
+  readonly #waiting = new Set<Run>();
+  readonly #sent = new Set<Run>();
+  /** The scripts whose text has gone over this connection. */
+  readonly #loaded = new Set<Script>();
+  /** Why there is no connection, from the first failure until a script next succeeds. */
+  #outage: string | undefined;
+  #closed = false;
+
+  constructor(address: Address, keys: Keys, options: StoreOptions, onReconnect?: () => void) {
+    this.#keys = keys;
+    this.#options = options;
+    this.#link = new RedisLink(address, keys.meta, options, {
+      up: (client) => {
+        this.#loaded.clear();
+        for (const run of this.#waiting) this.#send(client, run);
+        if (this.#outage !== undefined) onReconnect?.();
+      },
+      down: (cause) => {
+        if (this.#outage === undefined)
+          options.log.warn({ cause: withoutArguments(cause) }, "cannot use Redis; connecting again");
+        this.#outage = cause;
+        for (const run of this.#sent) this.#fail(run, `lost the connection to Redis: ${cause}`);
+      },
+    });
+  }
+
+  /** The deadline of an operation that starts now. */
+  deadline(): number {
+    return this.#options.clock.now() + this.#options.timeoutMs;
+  }
+
+  run(script: Script, ownKeys: string[], ownArgs: Argument[], deadline = this.deadline()): Promise<Reply> {
+    const { clock, leaseMs } = this.#options;
+    const { fixed } = this.#keys;
+    return new Promise((resolve, reject) => {
+      if (this.#closed) throw new SpotwireError("Unavailable", "the connection to Redis is closed");
+      const args = [fixed.length + ownKeys.length, ...fixed, ...ownKeys, Math.ceil(leaseMs), ...ownArgs];
+      const timer = clock.setTimeout(() => this.#expire(run), Math.max(0, deadline - clock.now()));
+      const run = { script, args, deadline, timer, resolve, reject };
+      this.#waiting.add(run);
+      if (this.#link.client) this.#send(this.#link.client, run);
+    });
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#link.close();
+    for (const run of [...this.#waiting, ...this.#sent]) this.#fail(run, "the connection to Redis is closed");
+  }
+
+  #send(client: Redis, run: Run, whole = !this.#loaded.has(run.script)): void {
+    if (this.#options.clock.now() >= run.deadline) return this.#expire(run);
+    this.#waiting.delete(run);
+    this.#sent.add(run);
+    this.#loaded.add(run.script);
+    // The scripts of one tick leave in one write.
+    const { stream } = client;
+    if (!stream.writableCorked) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    const { text, sha } = run.script;
+    client.callBuffer(whole ? "eval" : "evalsha", [whole ? text : sha, ...run.args]).then(
+      (reply) => this.#succeed(run, reply as Reply),
+      ({ message, name }: Error) => {
+        if (!this.#sent.has(run)) return;
+        if (message.startsWith("NOSCRIPT")) this.#send(client, run, true);
+        else if (message.startsWith(UNUSABLE))
+          this.#fail(run, `cannot use this Redis: ${message.slice(UNUSABLE.length)}`, "InvalidOperation");
+        else if (name !== "ReplyError" || ELSEWHERE.test(message)) this.#link.drop(message);
+        else this.#fail(run, `Redis refused: ${message}`);
+      },
+    );
+  }
+
+  #succeed(run: Run, reply: Reply): void {
+    if (!this.#sent.delete(run)) return;
+    if (this.#outage !== undefined) this.#options.log.info({}, "Redis is in use again");
+    this.#outage = undefined;
+    this.#options.clock.clearTimeout(run.timer);
+    run.resolve(reply);
+  }
+
+  #expire(run: Run): void {
+    const within = `within ${this.#options.timeoutMs} ms`;
+    if (this.#link.client) this.#fail(run, `Redis did not answer ${within}`);
+    else this.#fail(run, `could not connect to Redis ${within}: ${this.#outage ?? "it does not answer"}`);
+  }
+
+  /** An error of ioredis is never kept as the cause: it carries the command, with the user's data. */
+  #fail(run: Run, message: string, code: ErrorCode = "Unavailable"): void {
+    this.#waiting.delete(run);
+    this.#sent.delete(run);
+    this.#options.clock.clearTimeout(run.timer);
+    run.reject(new SpotwireError(code, withoutArguments(message)));
+  }
+}
+
+/** Redis quotes the arguments of a command that it does not know, even if they are a password. */
+function withoutArguments(message: string): string {
+  return message.replace(/, with args beginning with:.*/s, "");
+}

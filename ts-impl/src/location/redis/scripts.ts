@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+
+export interface Script {
+  readonly text: string;
+  readonly sha: string;
+}
+
+function read(name: string): string {
+  return readFileSync(new URL(`../../../../../schemas/store/${name}.lua`, import.meta.url), "utf8");
+}
+
+const base = read("lib/base");
+const library = base + read("lib/leases") + read("lib/objects");
+
+/** ST-4: a script is its file, after the library. */
+function script(name: string, start = library): Script {
+  const text = start + read(name);
+  return { text, sha: createHash("sha1").update(text).digest("hex") };
+}
+
+export const scripts = {
+  init: script("init", base),
+  acquire: script("acquire"),
+  renew: script("renew"),
+  revoke: script("revoke"),
+  publish: script("publish"),
+  directory: script("directory"),
+  lookup: script("lookup"),
+  list: script("list"),
+  claim: script("claim"),
+  ready: script("ready"),
+  advanceInbox: script("advance-inbox"),
+  closing: script("closing"),
+  release: script("release"),
+  reassert: script("reassert"),
+  sweep: script("sweep"),
+  save: script("save"),
+  receipt: script("receipt"),
+  reserveMove: script("reserve-move"),
+  commitMove: script("commit-move"),
+  abortMove: script("abort-move"),
+};
