@@ -1,0 +1,126 @@
+import { initRedisStore, redisStore } from "spotwire/redis";
+import { systemClock } from "#runtime/host/platform.js";
+import { MemoryStore } from "#runtime/location/memory/memory-store.js";
+import { afterTest, recordingLogger } from "../support/hosts.js";
+
+/** Tests move time in these steps, beside which the time that a test really takes is nothing. */
+export const STEP = 1_000_000;
+export const LEASE = 4 * STEP;
+
+/** A connection that is closed after the test, with its log lines in `logs`. */
+export function open(store, options = {}) {
+  const log = recordingLogger();
+  const connection = store.open({ clock: systemClock, log, leaseMs: LEASE, timeoutMs: 20_000, ...options });
+  afterTest(() => connection.close());
+  return Object.assign(connection, { logs: log.lines });
+}
+
+/** The result, with each length of time rounded to a step. */
+export function rounded(result) {
+  const round = (ms) => Math.round(ms / STEP) * STEP;
+  if (result?.forMs) return { ...result, forMs: round(result.forMs) };
+  if (result?.inbox)
+    return { ...result, inbox: { ...result.inbox, timeLeftMs: round(result.inbox.timeLeftMs) } };
+  return result;
+}
+
+/**
+ * A backend is a new store, and what can happen to it from outside: `advance` moves its time, `checkpoint` gives
+ * a function that rolls it back, `wipe` empties it, and `leftovers` names the kinds of data that it holds.
+ */
+export function memoryBackend() {
+  let now = 0;
+  const store = new MemoryStore({ now: () => now });
+  return {
+    store,
+    advance: (ms) => (now += ms),
+    wipe: () => store.replace(),
+    checkpoint() {
+      const data = store.snapshot();
+      return () => store.replace(data);
+    },
+    leftovers: () =>
+      Object.entries(store.snapshot()).flatMap(([name, value]) => (value.size > 0 ? [name] : [])),
+  };
+}
+
+// Redis's clock cannot be moved, so the times in the store are moved the other way.
+const AGE = `
+  local ms = tonumber(ARGV[2])
+  for _, key in ipairs(keys) do
+    local left = redis.call("PTTL", key)
+    if left >= 0 then redis.call("PEXPIRE", key, left - ms) end
+    if key:find("}:meta$") then redis.call("HINCRBY", key, "bannedUntil", 0 - ms) end
+    if key:find("}:leases$") then
+      for _, lease in ipairs(redis.call("ZRANGEBYSCORE", key, "(0", "+inf")) do
+        redis.call("ZINCRBY", key, -ms, lease)
+      end
+    end
+  end`;
+const WIPE = `for _, key in ipairs(keys) do redis.call("DEL", key) end`;
+const DUMP = `
+  for i, key in ipairs(keys) do keys[i] = { key, math.max(0, redis.call("PTTL", key)), redis.call("DUMP", key) } end
+  return keys`;
+
+let namespaces = 0;
+
+export async function redisBackend({ source, admin }) {
+  const namespace = `test-${namespaces++}`;
+  const meta = `spotwire:{${namespace}}:meta`;
+  const withKeys = (lua, ...args) =>
+    admin.evalBuffer(`local keys = redis.call("KEYS", ARGV[1]) ${lua}`, 1, meta, `*{${namespace}}*`, ...args);
+  let advanced = 0;
+  await initRedisStore(source, { namespace });
+  return {
+    store: redisStore(source, { namespace }),
+    advance: (ms) => ((advanced += ms), withKeys(AGE, ms)),
+    wipe: () => withKeys(WIPE),
+    async checkpoint() {
+      const [dumps, then] = [await withKeys(DUMP), advanced];
+      return async () => {
+        await withKeys(WIPE);
+        await Promise.all(dumps.map((dump) => admin.restore(...dump)));
+        await withKeys(AGE, advanced - then);
+        await admin.hset(meta, "replicationId", "that of the primary before");
+      };
+    },
+    leftovers: async () => (await withKeys("return keys")).map(String).filter((key) => key !== meta),
+  };
+}
+
+export const bytes = (...values) => Uint8Array.from(values);
+
+/** A host as the store sees it: a lease, a node named after it, and short forms of its operations. */
+export async function joinAs(store, lease, rid = lease) {
+  const { epoch } = await store.acquire(lease);
+  const writer = { lease, fence: 0 };
+  const node = { mesh: "world", rid };
+  const owned = (id, more) => ({ kind: "spot", id, token: `token of ${rid}`, ...more });
+  const holding = (id, more) => ({
+    ...owned(id),
+    ...node,
+    state: "ready",
+    type: "room",
+    generation: `by ${rid}`,
+    ...more,
+  });
+  const claim = async (id, more) =>
+    rounded(
+      await store.claim(writer, holding(id, { kindLimit: 0, typeLimit: 0, reviveOnly: false, ...more })),
+    );
+  return {
+    lease,
+    epoch,
+    writer,
+    node,
+    owned,
+    holding,
+    claim,
+    async create(id, contents = {}, more = {}) {
+      await claim(id, more);
+      return store.ready(writer, owned(id, more), contents);
+    },
+    publish: (body = bytes(1), replaces = []) =>
+      store.publish(writer, { kind: "node", scope: node.mesh, rid, body }, replaces),
+  };
+}
