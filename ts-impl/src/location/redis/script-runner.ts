@@ -85,12 +85,6 @@ export class ScriptRunner {
     this.#waiting.delete(run);
     this.#sent.add(run);
     this.#loaded.add(run.script);
-    // The scripts of one tick leave in one write.
-    const { stream } = client;
-    if (!stream.writableCorked) {
-      stream.cork();
-      process.nextTick(() => stream.uncork());
-    }
     const { text, sha } = run.script;
     client.callBuffer(whole ? "eval" : "evalsha", [whole ? text : sha, ...run.args]).then(
       (reply) => this.#succeed(run, reply as Reply),
