@@ -53,7 +53,8 @@ describe("the Redis store through faults", () => {
     await replica.close();
     const b = await joinAs(store, "b");
     expect(b.epoch, "the first replica changes the id").not.to.equal(a.epoch);
-    await command(server, "SAVE");
+    // Redis refuses until it has noticed the end of the save that it made for the replica.
+    await until(() => command(server, "SAVE").catch(() => false));
     await server.restart();
     await expectNewEpoch(store, b);
     expect((await lookup(store)).outcome).to.equal("owned");
