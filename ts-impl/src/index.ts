@@ -1,21 +1,35 @@
 /**
- * The runtime: hosts, meshes, channels and contracts.
+ * The runtime: hosts, contracts, channels, Spots and Actors.
  *
  * @module spotwire
  */
-export type { Client, Clients } from "./calls/clients.js";
+export type { Client, Clients, Events, InstanceOptions } from "./calls/clients.js";
 export type { HandlerContext, Refusing } from "./calls/context.js";
 export type { Handlers } from "./calls/handlers.js";
 export type { InterceptedCall, Interceptor } from "./calls/interceptor.js";
+export type {
+  ActorManager,
+  CreateArguments,
+  CreateOptions,
+  GetOrCreateResult,
+  Managers,
+  ObjectManager,
+  ObjectRef,
+  SpotManager,
+  WithPayload,
+} from "./calls/managers.js";
 export type { Metadata } from "./calls/metadata.js";
 export type { RequestOptions, SendOptions } from "./calls/outbox.js";
 export type { RawPayload } from "./calls/payload.js";
-export { isRefusal } from "./calls/replies.js";
-export type { Target } from "./calls/target.js";
-export { serve, serveNode } from "./channels/service.js";
+export { isRefusal, type Refusable } from "./calls/replies.js";
+export type { ObjectTarget, Target } from "./calls/target.js";
+export { serve, serveNode, subscribe } from "./channels/service.js";
 export type {
   ChannelContext,
   ChannelService,
+  FanoutContext,
+  FanoutService,
+  Service,
   NodeContext,
   NodeService,
   ServeOptions,
@@ -38,10 +52,25 @@ export type { DropReason, HostEvent, HostState, LinkEndReason, ObjectRole } from
 export type { LogFields, Logger, LogLevel } from "./core/logger.js";
 export type { HostEvents } from "./core/monitor.js";
 export type { Limits, Timeouts } from "./core/settings.js";
-export type { HostConfig, Interceptors, MeshConfig, NetworkConfig, PeerConfig } from "./host/config.js";
+export type {
+  CapacityConfig,
+  ClientConfig,
+  PublisherConfig,
+  SecurityConfig,
+  ServerConfig,
+  SubscriberConfig,
+  HostConfig,
+  Interceptors,
+  MeshConfig,
+  NetworkConfig,
+  PeerConfig,
+} from "./host/config.js";
 export { createHost } from "./host/create-host.js";
 export type { Host, Mesh, ShutdownOptions, ShutdownResult } from "./host/host.js";
 export type {
+  CountSnapshot,
+  ObjectsSnapshot,
+  TypeSnapshot,
   HostSnapshot,
   IntentSnapshot,
   MeshSnapshot,
@@ -50,4 +79,28 @@ export type {
 } from "./host/snapshot.js";
 export { memoryStore } from "./location/memory/memory-store.js";
 export type { LocationStore } from "./location/store.js";
+export type {
+  ActorContext,
+  EventDetails,
+  Hosting,
+  Member,
+  ObjectContext,
+  Schedule,
+  SpotContext,
+  Subscriptions,
+  Timers,
+  Yielding,
+} from "./objects/contexts.js";
+export { defineActor, defineEntrySpot, defineInstanceSpot, defineSpot } from "./objects/definitions.js";
+export type {
+  Definition,
+  EndReason,
+  JoinResult,
+  Newcomer,
+  ObjectClass,
+  RelocationPolicy,
+  Tick,
+} from "./objects/definitions.js";
+export { local, state } from "./objects/state.js";
+export type { LocalDeclaration, StateDeclaration, StateOptions } from "./objects/state.js";
 export { generateTrustProfile, type TrustProfile } from "./transport/trust.js";

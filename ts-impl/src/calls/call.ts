@@ -44,6 +44,8 @@ export class CallTracker {
 
 /** One outgoing send or request. It may wait, is accepted by one link at most, and ends exactly once (CL-7). */
 export class Call {
+  /** Set if the frame is to travel as a multicast event. */
+  event: { readonly topic: string; readonly sequence: bigint } | undefined;
   private ended = false;
   private timer: Timer | undefined;
   private waitlist: Waitlist | undefined;
@@ -85,7 +87,8 @@ export class Call {
       return this.fail(notRun("CapacityExceeded", excess));
     } else {
       tracker.waitingBytes += this.size;
-      this.timer = clock.setTimeout(() => this.fail(this.waitlist?.expiry(this)), timeouts.sendMs);
+      const ms = Math.min(timeouts.sendMs, (waitlist.hurried && this.expectation?.timeoutMs) || Infinity);
+      this.timer = clock.setTimeout(() => this.fail(this.waitlist?.expiry(this)), ms);
     }
     this.waitlist = waitlist;
     waitlist.add(this);
@@ -94,10 +97,7 @@ export class Call {
   /** A link is about to send the frame. That completes a send, and starts a request's timeout (CL-6). */
   accept(pending: PendingCalls): void {
     this.stopWaiting();
-    if (!this.expectation) {
-      if (this.end()) this.resolve(undefined);
-      return;
-    }
+    if (!this.expectation) return this.sent();
     const { timeoutMs } = this.expectation;
     this.pending = pending;
     this.frame.callId = pending.add(this);
@@ -105,6 +105,11 @@ export class Call {
     this.timer = this.tracker.env.clock.setTimeout(() => {
       this.fail(new SpotwireError("DeadlineExceeded", `${this.label} got no reply within ${timeoutMs} ms`));
     }, timeoutMs);
+  }
+
+  /** Completes a send. */
+  sent(): void {
+    if (this.end()) this.resolve(undefined);
   }
 
   answer(reply: Reply): void {

@@ -2,12 +2,13 @@ import { bytes } from "../contract/codec.js";
 import type { Contract, Method, Methods, RequestMethod } from "../contract/contract.js";
 import { notRun } from "../core/errors.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
-import type { Client, Clients } from "./clients.js";
+import type { Client, Clients, Events, InstanceOptions } from "./clients.js";
+import type { ActorManager, SpotManager } from "./managers.js";
 import type { Metadata } from "./metadata.js";
-import { checkName, type Operation, type Outbox, type RequestOptions, type Sender } from "./outbox.js";
+import { checkName, type Errand, type Outbox, type RequestOptions, type Sender } from "./outbox.js";
 import type { RawPayload } from "./payload.js";
 import { readRawReply, readReply } from "./replies.js";
-import { targetName, type Target } from "./target.js";
+import { isObjectTarget, targetName, type Target } from "./target.js";
 
 /** Makes clients for one sender. The host and every handler's context are callers. */
 export abstract class Caller implements Clients, Sender {
@@ -17,8 +18,16 @@ export abstract class Caller implements Clients, Sender {
     this.#outbox = outbox;
   }
 
-  abstract admit(target: Target): void;
+  abstract admit(errand: Pick<Errand, "target" | "kind">): void;
   abstract inherited(): Metadata | undefined;
+
+  get spots(): SpotManager {
+    return this.#outbox.router.managers(this).spots;
+  }
+
+  get actors(): ActorManager {
+    return this.#outbox.router.managers(this).actors;
+  }
 
   channel<M extends Methods>(contract: Contract<M>): Client<M> {
     return this.#client(contract, { kind: "channel", channel: contract.name });
@@ -26,6 +35,36 @@ export abstract class Caller implements Clients, Sender {
 
   node<M extends Methods>(contract: Contract<M>, mesh: string, rid: string): Client<M> {
     return this.#client(contract, { kind: "node", mesh, rid, contract: contract.name });
+  }
+
+  spot<M extends Methods>(contract: Contract<M>, id: string): Client<M> {
+    return this.#client(contract, { kind: "spot", id, type: contract.name });
+  }
+
+  instance<M extends Methods>(contract: Contract<M>, id: string, options?: InstanceOptions): Client<M> {
+    return this.#client(contract, {
+      kind: "spot",
+      id,
+      type: contract.name,
+      activate: true,
+      mesh: options?.mesh,
+    });
+  }
+
+  actor<M extends Methods>(contract: Contract<M>, id: string): Client<M> {
+    return this.#client(contract, { kind: "actor", id, type: contract.name });
+  }
+
+  multicast<M extends Events>(contract: Contract<M>, topic: string): Client<M> {
+    return this.#client(contract, { kind: "multicast", channel: contract.name, topic });
+  }
+
+  fanout<M extends Events>(contract: Contract<M>, topic?: string): Client<M> {
+    return this.#client(contract, (packet) => ({
+      kind: "fanout",
+      channel: contract.name,
+      topic: topic ?? packet,
+    }));
   }
 
   request(
@@ -42,19 +81,22 @@ export abstract class Caller implements Clients, Sender {
   }
 
   /** A plain object: a Proxy that answered to every name would look like a promise. */
-  #client<M extends Methods>({ methods }: Contract<M>, target: Target): Client<M> {
+  #client<M extends Methods>(
+    { methods }: Contract<M>,
+    target: Target | ((packet: string) => Target),
+  ): Client<M> {
     const client: Record<string, unknown> = {};
     for (const packet in methods) {
-      const method = methods[packet] as Method;
-      const operation: Operation = {
-        target,
+      const method = methods[packet] as RequestMethod;
+      const errand: Errand = {
+        target: typeof target === "function" ? target(packet) : target,
         packet,
         kind: method.kind,
         input: method.input,
-        read: (reply) => readReply(reply, packet, method as RequestMethod),
+        read: (reply) => readReply(reply, packet, method.output, method),
       };
       client[packet] = (payload: unknown, options?: RequestOptions) =>
-        this.#outbox.call(this, operation, payload, options);
+        this.#outbox.call(this, errand, payload, options);
     }
     return client as Client<M>;
   }
@@ -68,6 +110,10 @@ export abstract class Caller implements Clients, Sender {
   ): Promise<unknown> {
     checkName("target's name", targetName(target));
     checkName("packet name", packet);
+    if (kind === "request" && "topic" in target)
+      throw notRun("InvalidOperation", "an event gets no reply; use send");
+    if (isObjectTarget(target) && (target.type !== undefined || target.activate))
+      checkName("type", target.type);
     if (!Object.hasOwn(FORMAT_TAGS, payload.format)) {
       throw notRun("InvalidOperation", `the format must be one of ${Object.keys(FORMAT_TAGS).join(", ")}`);
     }

@@ -1,5 +1,6 @@
 import type { ReceivedBy, SentBy } from "../contract/codec.js";
-import type { Contract, Methods, RequestMethod } from "../contract/contract.js";
+import type { Contract, Methods, OneWayMethod, RequestMethod } from "../contract/contract.js";
+import type { Managers } from "./managers.js";
 import type { RequestOptions, SendOptions } from "./outbox.js";
 import type { RawPayload } from "./payload.js";
 import type { Target } from "./target.js";
@@ -11,12 +12,30 @@ export type Client<M extends Methods> = {
     : (payload: SentBy<M[Packet]["input"]>, options?: SendOptions) => Promise<void>;
 };
 
+/** The methods of a contract that holds only events. */
+export type Events = Readonly<Record<string, OneWayMethod>>;
+
+export interface InstanceOptions {
+  /** If it has to be brought up, do that in this mesh. It does not move one that is up. */
+  readonly mesh?: string | undefined;
+}
+
 /** The ways to call out. A host offers them, and so does the context of every handler. */
-export interface Clients {
+export interface Clients extends Managers {
   /** Each call goes to one of the nodes that serve the channel, in proportion to their weights. */
   channel<M extends Methods>(contract: Contract<M>): Client<M>;
   /** Each call goes to this node and no other. */
   node<M extends Methods>(contract: Contract<M>, mesh: string, rid: string): Client<M>;
+  /** Calls a Spot that exists, wherever it is. */
+  spot<M extends Methods>(contract: Contract<M>, id: string): Client<M>;
+  /** Calls an Instance Spot, which the call brings up if it is missing. */
+  instance<M extends Methods>(contract: Contract<M>, id: string, options?: InstanceOptions): Client<M>;
+  /** Calls an Actor that exists, wherever it is. */
+  actor<M extends Methods>(contract: Contract<M>, id: string): Client<M>;
+  /** Publishes to every Spot that subscribes to the topic. It resolves once that has begun. */
+  multicast<M extends Events>(contract: Contract<M>, topic: string): Client<M>;
+  /** Publishes to every host that is subscribed at this moment. The default topic is the event's name. */
+  fanout<M extends Events>(contract: Contract<M>, topic?: string): Client<M>;
   /** A request with no contract, for gateways and tools. A refusal's `detail` is a `RawPayload` too. */
   request(target: Target, packet: string, payload: RawPayload, options?: RequestOptions): Promise<RawPayload>;
   /** A send with no contract, for gateways and tools. */

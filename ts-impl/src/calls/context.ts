@@ -5,8 +5,9 @@ import { boundLogger, type Logger } from "../core/logger.js";
 import type { MetadataEntry } from "../wire/generated/message.js";
 import { Caller } from "./caller.js";
 import type { Clients } from "./clients.js";
+import type { WithPayload } from "./managers.js";
 import { fromEntries, type Metadata } from "./metadata.js";
-import type { Outbox } from "./outbox.js";
+import type { Errand, Outbox } from "./outbox.js";
 
 /** What every handler is given. Calls made through it may go on while the host shuts down. */
 export interface HandlerContext extends Clients {
@@ -21,14 +22,14 @@ export interface HandlerContext extends Clients {
 /** The part of a request handler's context that refuses. */
 export interface Refusing<Detail> {
   /** Ends the handler. The caller gets a `Rejected` error with this message and detail. */
-  reject(message: string, ...detail: void extends Detail ? [detail?: Detail] : [detail: Detail]): never;
+  reject(message: string, ...detail: WithPayload<Detail>): never;
 }
 
 /** What all the handlers of one host share. */
 export class HandlerScope {
   /** SD-7: the host has given up on its handlers. */
   stopped = false;
-  readonly controllers = new Set<AbortController>();
+  readonly controllers = new Map<Context, AbortController>();
 
   constructor(
     readonly env: Environment,
@@ -38,7 +39,15 @@ export class HandlerScope {
 
   stop(): void {
     this.stopped = true;
-    for (const controller of this.controllers) controller.abort(stoppedError());
+    this.abortObstructed();
+  }
+
+  /** Aborts the signal of each handler that may not go on. */
+  abortObstructed(): void {
+    for (const [context, controller] of this.controllers) {
+      const obstacle = context.obstacle();
+      if (obstacle) controller.abort(obstacle);
+    }
   }
 }
 
@@ -83,14 +92,15 @@ export class Context extends Caller implements HandlerContext, Refusing<unknown>
   get signal(): AbortSignal {
     if (this.#controller) return this.#controller.signal;
     const controller = (this.#controller = new AbortController());
-    const { env, controllers, stopped } = this.#scope;
+    const { env, controllers } = this.#scope;
     const timeLeft = this.#trigger.expiresAt - env.clock.now();
     const expire = (): void =>
       controller.abort(new SpotwireError("DeadlineExceeded", "the caller's time is up"));
-    if (stopped) controller.abort(stoppedError());
+    const obstacle = this.obstacle();
+    if (obstacle) controller.abort(obstacle);
     else if (timeLeft <= 0) expire();
     else if (!this.#finished) {
-      controllers.add(controller);
+      controllers.set(this, controller);
       if (timeLeft <= MAX_DELAY_MS) this.#timer = env.clock.setTimeout(expire, timeLeft);
     }
     return controller.signal;
@@ -100,8 +110,15 @@ export class Context extends Caller implements HandlerContext, Refusing<unknown>
     throw new SpotwireError("Rejected", message, { detail });
   }
 
+  /** Why the handler may not go on, if it may not. */
+  obstacle(): SpotwireError | undefined {
+    return this.#scope.stopped ? stoppedError() : undefined;
+  }
+
+  admit(errand: Pick<Errand, "target" | "kind">): void;
   admit(): void {
-    if (this.#scope.stopped) throw stoppedError();
+    const obstacle = this.obstacle();
+    if (obstacle) throw obstacle;
   }
 
   inherited(): Metadata | undefined {
@@ -115,6 +132,6 @@ export class Context extends Caller implements HandlerContext, Refusing<unknown>
     this.#finished = true;
     if (!this.#controller) return;
     this.#scope.env.clock.clearTimeout(this.#timer);
-    this.#scope.controllers.delete(this.#controller);
+    this.#scope.controllers.delete(this);
   }
 }

@@ -1,8 +1,8 @@
 import type { Environment } from "../core/environment.js";
-import type { ErrorCode as CodeName } from "../core/errors.js";
 import type { DropReason } from "../core/events.js";
-import { ErrorCode, type PayloadFormat, type Reply, type Routed } from "../wire/generated/message.js";
-import { costOf } from "./call.js";
+import type { Reroute } from "../wire/generated/control.js";
+import { ErrorCode, type Multicast, type Reply, type Routed } from "../wire/generated/message.js";
+import type { Outcome } from "./outcome.js";
 
 /** The other end of the link that brought a call. */
 export interface Origin {
@@ -10,33 +10,29 @@ export interface Origin {
   /** SD-4: it has sent Sealed, so what comes now came after this host began to stop. */
   readonly sealed: boolean;
   reply(reply: Reply): void;
+  /** FC-10: asks it to hold back its calls to this frame's target, or with 0 to go on. */
+  pause(frame: Routed, forMs: number): void;
+  /** OB-12: tells it that this target is not here. */
+  reroute(route: Reroute): void;
 }
 
-/** What goes with a failure, besides its code and message. */
-export interface FailureDetails {
-  readonly notRun: boolean;
-  readonly errorId?: string;
-  readonly format?: PayloadFormat;
-  readonly payload?: Uint8Array | undefined;
+/** The origin of a message that came by no link, such as an event or a recovered inbox entry. */
+export function nowhere(rid: string): Origin {
+  return { rid, sealed: false, reply() {}, pause() {}, reroute() {} };
 }
 
-const DROP_REASONS: Partial<Record<CodeName, DropReason>> = {
-  NotFound: "notFound",
-  TypeMismatch: "typeMismatch",
-  CapacityExceeded: "overLimit",
-  DeadlineExceeded: "expired",
-  ShuttingDown: "shuttingDown",
-  Unavailable: "unavailable",
-  Rejected: "rejected",
+const DROP_REASONS: Partial<Record<ErrorCode, DropReason>> = {
+  [ErrorCode.NotFound]: "notFound",
+  [ErrorCode.TypeMismatch]: "typeMismatch",
+  [ErrorCode.CapacityExceeded]: "overLimit",
+  [ErrorCode.DeadlineExceeded]: "expired",
+  [ErrorCode.ShuttingDown]: "shuttingDown",
+  [ErrorCode.Unavailable]: "unavailable",
+  [ErrorCode.Rejected]: "rejected",
 };
-
-/** Messages can quote users' input, and a Reply has to fit its envelope (FR-8). */
-const MAX_MESSAGE_LENGTH = 4_000;
 
 /** One incoming call, and the way to answer it. */
 export class Delivery {
-  /** FC-1: what it counts for in credit and in the job queue. */
-  readonly cost: number;
   /** CL-10: by the host's clock. */
   readonly expiresAt: number;
 
@@ -44,40 +40,45 @@ export class Delivery {
     private readonly env: Environment,
     readonly origin: Origin,
     readonly frame: Routed,
-    frameLength: number,
+    /** FC-1: what it counts for in credit and in queues. */
+    readonly cost: number,
+    /** Set for an event. */
+    readonly topic?: string,
   ) {
-    this.cost = costOf(frameLength);
     this.expiresAt =
       frame.callId !== 0 && frame.timeLeftMs !== 0 ? env.clock.now() + frame.timeLeftMs : Infinity;
+  }
+
+  /** An event is handled like a send to its channel. */
+  static ofEvent(env: Environment, rid: string, event: Multicast, cost: number): Delivery {
+    const { channel: target, packet, format, payload, metadata, topic } = event;
+    const frame = {
+      callId: 0,
+      timeLeftMs: 0,
+      kind: 0,
+      format,
+      target,
+      packet,
+      payload,
+      metadata,
+      operation: 0,
+      activate: false,
+    };
+    return new Delivery(env, nowhere(rid), frame, cost, topic);
   }
 
   get isRequest(): boolean {
     return this.frame.callId !== 0;
   }
 
-  succeed(format: PayloadFormat, payload: Uint8Array | undefined): void {
-    this.origin.reply({ callId: this.frame.callId, format, payload, failure: undefined });
-  }
-
-  /** Turns the call away before its handler. */
-  refuse(code: CodeName, message: string): void {
-    this.fail(code, message, { notRun: true });
-  }
-
-  /** CL-9: a request's caller is told; a send's is not there to tell, so it is logged and counted. */
-  fail(code: CodeName, text: string, { notRun, errorId, format = 0, payload }: FailureDetails): void {
+  /** CL-9: a request's caller is told; a send's is not there to tell, so its failure is logged and counted. */
+  answer({ format, payload, failure }: Outcome): void {
     const { callId, packet, target } = this.frame;
-    const message = text.slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
-    if (this.isRequest) {
-      this.origin.reply({
-        callId,
-        format,
-        payload,
-        failure: { code: ErrorCode[code], notRun, message, errorId },
-      });
-    } else {
+    if (callId !== 0) {
+      this.origin.reply({ callId, format, payload, failure });
+    } else if (failure) {
       const what = `"${packet}" to "${target}" from ${this.origin.rid}`;
-      this.env.monitor.drop(DROP_REASONS[code] ?? "handlerFailed", `${what}: ${message}`);
+      this.env.monitor.drop(DROP_REASONS[failure.code] ?? "handlerFailed", `${what}: ${failure.message}`);
     }
   }
 }

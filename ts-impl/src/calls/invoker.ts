@@ -1,11 +1,12 @@
+import type { Codec } from "../contract/codec.js";
 import type { RequestMethod } from "../contract/contract.js";
 import { messageOf } from "../core/errors.js";
-import { FORMAT_TAGS } from "../wire/enums.js";
 import type { Context, HandlerScope } from "./context.js";
 import type { Delivery } from "./delivery.js";
 import type { BoundMethod, BoundMethods } from "./handlers.js";
 import { intercept, type InterceptedCall, type Interceptor } from "./interceptor.js";
 import { metadataExcess } from "./metadata.js";
+import { failed, HANDLED, refused, succeeded, type Outcome } from "./outcome.js";
 import { decodePayload } from "./payload.js";
 import { isOwnRefusal } from "./replies.js";
 import type { Target } from "./target.js";
@@ -15,69 +16,79 @@ export interface Invocation {
   readonly delivery: Delivery;
   readonly bound: BoundMethod;
   readonly target: Target;
-  /** Called exactly once, after the caller has been answered. */
-  done(): void;
+  /** Called exactly once. It is for the invocation to answer the caller. */
+  finish(outcome: Outcome): void;
 }
 
-export function isThenable(value: unknown): value is PromiseLike<unknown> {
+function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 }
 
-/** Runs handlers of every kind, and turns each outcome into the caller's answer. It makes no promise unless the handler does. */
+/** Runs handlers of every kind, and turns what they do into outcomes. It makes no promise unless the handler does. */
 export class Invoker {
   constructor(
     readonly scope: HandlerScope,
     private readonly interceptors: readonly Interceptor[],
   ) {}
 
-  /** CL-11: finds the call's handler, or refuses the call. */
-  match(delivery: Delivery, methods: BoundMethods): BoundMethod | undefined {
-    const { packet, target, metadata } = delivery.frame;
+  /** CL-11: the call's handler, or why it is refused. */
+  match({ frame, isRequest }: Delivery, methods: BoundMethods): BoundMethod | Outcome {
+    const { packet, target, metadata } = frame;
     const bound = methods.get(packet);
-    if (!bound) return void delivery.refuse("NotFound", `"${target}" has no method "${packet}"`);
-    if ((bound.method.kind === "request") !== delivery.isRequest) {
-      const kind = delivery.isRequest
-        ? "one-way, and sends no reply"
-        : "a request, and cannot be sent one-way";
-      return void delivery.refuse("TypeMismatch", `"${packet}" of "${target}" is ${kind}`);
+    if (!bound) return refused("NotFound", `"${target}" has no method "${packet}"`);
+    if ((bound.method.kind === "request") !== isRequest) {
+      const kind = isRequest ? "one-way, and sends no reply" : "a request, and cannot be sent one-way";
+      return refused("TypeMismatch", `"${packet}" of "${target}" is ${kind}`);
     }
     const excess = metadata && metadataExcess(metadata, this.scope.env.limits.metadataBytes);
-    return excess ? void delivery.refuse("CapacityExceeded", excess) : bound;
+    return excess ? refused("CapacityExceeded", excess) : bound;
+  }
+
+  /** CL-10, SD-7: why a call whose turn has come must not start, if it must not. */
+  tooLate({ expiresAt }: Delivery): Outcome | undefined {
+    if (this.scope.stopped) return refused("ShuttingDown", "the host stopped before this call's turn");
+    const expired = expiresAt !== Infinity && this.scope.env.clock.now() >= expiresAt;
+    return expired ? refused("DeadlineExceeded", "the request expired in the queue") : undefined;
   }
 
   run(invocation: Invocation, context: Context): void {
     const { delivery, bound } = invocation;
-    if (this.scope.stopped) {
-      delivery.refuse("ShuttingDown", "the host stopped before this call's turn");
-    } else if (this.scope.env.clock.now() >= delivery.expiresAt) {
-      delivery.refuse("DeadlineExceeded", "the request expired in the queue");
-    } else {
-      let payload: unknown;
-      try {
-        payload = decodePayload(bound.method.input, delivery.frame, delivery.frame.packet, true);
-      } catch (error) {
-        return this.mismatch(invocation, error);
-      }
-      if (!(payload instanceof Promise)) return this.handle(invocation, context, payload);
-      return void payload.then(
-        (value) => this.handle(invocation, context, value),
-        (error: unknown) => this.mismatch(invocation, error),
-      );
+    const late = this.tooLate(delivery);
+    if (late) return invocation.finish(late);
+    let payload: unknown;
+    try {
+      payload = decodePayload(bound.method.input, delivery.frame, delivery.frame.packet, true);
+    } catch (error) {
+      return mismatch(invocation, error);
     }
-    invocation.done();
+    if (!(payload instanceof Promise)) return this.handle(invocation, context, payload);
+    payload.then(
+      (value) => this.handle(invocation, context, value),
+      (error: unknown) => mismatch(invocation, error),
+    );
   }
 
-  /** ER-4: the log gets the cause, and whoever is told of the failure gets only this id. */
-  logFailure(err: unknown, target: string, packet: string): string {
+  /**
+   * ER-3, ER-4: what the caller is told of something that application code threw. Unless it is a refusal,
+   * the log gets the cause and the caller only an id.
+   *
+   * @param refusal - The codec of a refusal's detail, if anyone is there to take one.
+   */
+  outcomeOf(thrown: unknown, refusal: Codec | undefined, target: string, packet: string): Outcome {
+    let err = thrown;
+    if (isOwnRefusal(thrown)) {
+      try {
+        const outcome = failed("Rejected", thrown.message);
+        if (!refusal || thrown.detail === undefined) return outcome;
+        return { ...succeeded(refusal, thrown.detail), failure: outcome.failure };
+      } catch (unencodable) {
+        err = unencodable;
+      }
+    }
     const { random, monitor } = this.scope.env;
     const errorId = random.uuid();
     monitor.log.error({ err, errorId, target, packet }, "a handler failed");
-    return errorId;
-  }
-
-  private mismatch(invocation: Invocation, error: unknown): void {
-    invocation.delivery.refuse("TypeMismatch", messageOf(error));
-    invocation.done();
+    return failed("InternalFailure", `"${packet}" failed; its host's log has the error ${errorId}`, errorId);
   }
 
   private handle(invocation: Invocation, context: Context, payload: unknown): void {
@@ -86,14 +97,14 @@ export class Invoker {
       result = this.call(invocation, context, payload);
       if (isThenable(result)) {
         return void Promise.resolve(result).then(
-          (value) => this.settle(invocation, context, true, value),
-          (error: unknown) => this.settle(invocation, context, false, error),
+          (value) => this.returned(invocation, context, value),
+          (error: unknown) => this.threw(invocation, context, error),
         );
       }
     } catch (error) {
-      return this.settle(invocation, context, false, error);
+      return this.threw(invocation, context, error);
     }
-    this.settle(invocation, context, true, result);
+    this.returned(invocation, context, result);
   }
 
   private call({ bound, delivery, target }: Invocation, context: Context, payload: unknown): unknown {
@@ -109,30 +120,27 @@ export class Invoker {
     return intercept(this.interceptors, call, () => bound.handle(context, call.payload));
   }
 
-  private settle(invocation: Invocation, context: Context, succeeded: boolean, outcome: unknown): void {
-    const { delivery } = invocation;
-    const method = invocation.bound.method as RequestMethod;
-    context.finish();
+  private returned(invocation: Invocation, context: Context, result: unknown): void {
+    const { method } = invocation.bound;
+    let outcome: Outcome;
     try {
-      if (succeeded) {
-        if (delivery.isRequest)
-          delivery.succeed(FORMAT_TAGS[method.output.format], method.output.encode(outcome));
-      } else if (!isOwnRefusal(outcome)) {
-        throw outcome;
-      } else if (outcome.detail === undefined || !delivery.isRequest) {
-        delivery.fail("Rejected", outcome.message, { notRun: false });
-      } else {
-        const detail = {
-          format: FORMAT_TAGS[method.refusal.format],
-          payload: method.refusal.encode(outcome.detail),
-        };
-        delivery.fail("Rejected", outcome.message, { notRun: false, ...detail });
-      }
+      outcome = method.kind === "request" ? succeeded(method.output, result) : HANDLED;
     } catch (error) {
-      const errorId = this.logFailure(error, delivery.frame.target, delivery.frame.packet);
-      const message = `the handler of "${delivery.frame.packet}" failed; its host's log has the error ${errorId}`;
-      delivery.fail("InternalFailure", message, { notRun: false, errorId });
+      return this.threw(invocation, context, error);
     }
-    invocation.done();
+    context.finish();
+    invocation.finish(outcome);
   }
+
+  private threw(invocation: Invocation, context: Context, error: unknown): void {
+    const { target, packet } = invocation.delivery.frame;
+    context.finish();
+    invocation.finish(
+      this.outcomeOf(error, (invocation.bound.method as Partial<RequestMethod>).refusal, target, packet),
+    );
+  }
+}
+
+function mismatch(invocation: Invocation, error: unknown): void {
+  invocation.finish(refused("TypeMismatch", messageOf(error)));
 }

@@ -6,12 +6,13 @@ import { notRun } from "../core/errors.js";
 import { nameFault } from "../core/names.js";
 import { overLimit } from "../core/settings.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
-import { TargetKind, type Reply } from "../wire/generated/message.js";
+import { Operation, TargetKind, type Reply } from "../wire/generated/message.js";
 import { Call, CallTracker, type OutgoingFrame } from "./call.js";
 import { intercept, type InterceptedCall, type Interceptor } from "./interceptor.js";
+import type { Managers } from "./managers.js";
 import { toEntries, type Metadata } from "./metadata.js";
 import { encodeArgument } from "./payload.js";
-import { targetName, type Target } from "./target.js";
+import { isObjectTarget, targetName, type Target } from "./target.js";
 
 /** Options of a send. */
 export interface SendOptions {
@@ -27,28 +28,42 @@ export interface RequestOptions extends SendOptions {
 }
 
 /** What is the same in every call of one method on one target. */
-export interface Operation {
+export interface Errand {
   readonly target: Target;
   readonly packet: string;
   readonly kind: Method["kind"];
   readonly input: Codec;
   readonly read: (reply: Reply) => unknown;
+  /** For the runtime's own requests about objects, which interceptors do not see. */
+  readonly operation?: Operation;
+  /** In place of the target's usual route. */
+  readonly route?: (call: Call) => void;
 }
 
 /** On whose behalf a call is made: the application's, or that of a handler at work. */
 export interface Sender {
-  /** Throws if this sender may not start a call now. */
-  admit(target: Target): void;
+  /** Set for an Actor's handler. */
+  readonly actorId?: string | undefined;
+  /** Throws if this sender may not start this call now. */
+  admit(errand: Pick<Errand, "target" | "kind">): void;
   /** CL-13: metadata that its calls carry unless they override it. */
   inherited(): Metadata | undefined;
 }
 
-/** Finds a call its link, or fails it. */
-export type Route = (target: Target, call: Call) => void;
+/** What the host knows, and a call needs. */
+export interface Router {
+  /** Finds a call its link, or fails it. */
+  route(target: Target, call: Call): void;
+  managers(sender: Sender): Managers;
+}
 
-const TARGET_KINDS: Readonly<Record<Target["kind"], TargetKind>> = {
+export const TARGET_KINDS: Readonly<Record<Target["kind"], TargetKind>> = {
   channel: TargetKind.Channel,
   node: TargetKind.Node,
+  spot: TargetKind.Spot,
+  actor: TargetKind.Actor,
+  multicast: TargetKind.Channel,
+  fanout: TargetKind.Channel,
 };
 
 /** Where every outgoing call starts: interceptors, encoding, limits, and then its route. */
@@ -57,48 +72,64 @@ export class Outbox {
 
   constructor(
     private readonly env: Environment,
-    private readonly route: Route,
+    readonly router: Router,
     private readonly interceptors: readonly Interceptor[],
   ) {
     this.tracker = new CallTracker(env);
   }
 
-  call(sender: Sender, operation: Operation, payload: unknown, options?: RequestOptions): Promise<unknown> {
+  call(sender: Sender, errand: Errand, payload: unknown, options?: RequestOptions): Promise<unknown> {
     const inherited = sender.inherited();
     const metadata = inherited ? { ...inherited, ...options?.metadata } : options?.metadata;
-    if (this.interceptors.length === 0) return this.start(sender, operation, payload, metadata, options);
-
-    const { kind, target, packet } = operation;
+    if (this.interceptors.length === 0 || errand.operation !== undefined) {
+      return this.start(sender, errand, payload, metadata, options);
+    }
+    const { kind, target, packet } = errand;
     const call: InterceptedCall = { kind, target, packet, payload, metadata: { ...metadata } };
     return intercept(this.interceptors, call, () =>
-      this.start(sender, operation, call.payload, call.metadata, options),
+      this.start(sender, errand, call.payload, call.metadata, options),
+    );
+  }
+
+  timeoutOf(options: RequestOptions | undefined): number {
+    const timeoutMs = options?.timeoutMs ?? this.env.timeouts.requestMs;
+    if (timeoutMs > 0 && timeoutMs <= MAX_DELAY_MS) return Math.ceil(timeoutMs);
+    throw notRun(
+      "InvalidOperation",
+      `timeoutMs must be above 0 and at most ${MAX_DELAY_MS}, not ${timeoutMs}`,
     );
   }
 
   private start(
     sender: Sender,
-    operation: Operation,
+    errand: Errand,
     payload: unknown,
     metadata: Metadata | undefined,
     options: RequestOptions | undefined,
   ): Promise<unknown> {
     return new Promise((resolve, reject) => {
       options?.signal?.throwIfAborted();
-      sender.admit(operation.target);
-      const frame = this.frameOf(operation, payload, metadata);
+      sender.admit(errand);
+      const frame = this.frameOf(sender, errand, payload, metadata);
       const expectation =
-        operation.kind === "request"
-          ? { timeoutMs: this.timeoutOf(options), read: operation.read }
-          : undefined;
-      this.route(
-        operation.target,
-        new Call(this.tracker, frame, expectation, options?.signal, resolve, reject),
-      );
+        errand.kind === "request" ? { timeoutMs: this.timeoutOf(options), read: errand.read } : undefined;
+      const call = new Call(this.tracker, frame, expectation, options?.signal, resolve, reject);
+      if (errand.route) errand.route(call);
+      else this.router.route(errand.target, call);
     });
   }
 
-  private frameOf({ target, packet, input }: Operation, value: unknown, metadata?: Metadata): OutgoingFrame {
+  private frameOf(
+    sender: Sender,
+    errand: Errand,
+    value: unknown,
+    metadata: Metadata | undefined,
+  ): OutgoingFrame {
+    const { target, packet, input, operation = Operation.Call } = errand;
     const { messageBytes, metadataBytes } = this.env.limits;
+    const object = isObjectTarget(target) ? target : undefined;
+    if (object) checkName("id", object.id);
+    else if ("topic" in target) checkName("topic", target.topic);
     const payload = encodeArgument(input, value, packet);
     if (payload.length > messageBytes) {
       throw notRun(
@@ -115,16 +146,11 @@ export class Outbox {
       packet,
       payload,
       metadata: metadata && toEntries(metadata, metadataBytes),
+      operation,
+      activate: object?.activate === true,
+      objectType: object?.type,
+      sender: target.kind === "spot" ? sender.actorId : undefined,
     };
-  }
-
-  private timeoutOf(options: RequestOptions | undefined): number {
-    const timeoutMs = options?.timeoutMs ?? this.env.timeouts.requestMs;
-    if (timeoutMs > 0 && timeoutMs <= MAX_DELAY_MS) return Math.ceil(timeoutMs);
-    throw notRun(
-      "InvalidOperation",
-      `timeoutMs must be above 0 and at most ${MAX_DELAY_MS}, not ${timeoutMs}`,
-    );
   }
 }
 

@@ -1,21 +1,27 @@
-import type { ReceivedBy } from "../contract/codec.js";
-import type { RequestMethod } from "../contract/contract.js";
+import type { Codec, ReceivedBy } from "../contract/codec.js";
 import { SpotwireError } from "../core/errors.js";
 import { nameOf } from "../wire/enums.js";
 import { ErrorCode, type Failure, type Reply } from "../wire/generated/message.js";
+import type { Outcome } from "./outcome.js";
 import { decodePayload, rawPayloadOf, type RawPayload } from "./payload.js";
 
+/** A request method, or a contract's `lifecycle`. */
+export interface Refusable {
+  readonly refusal: Codec;
+}
+
 /** Refusals that came in a Reply, each with the method whose refusal type its detail has, if any. */
-const received = new WeakMap<SpotwireError, RequestMethod | undefined>();
+const received = new WeakMap<SpotwireError, Refusable | undefined>();
 
 /**
  * Tells whether an error is a refusal with this method's detail, and types that `detail`.
+ * For a declined create or join, pass the contract's `lifecycle`.
  * A refusal with no detail, as an interceptor may give, has only the code `Rejected`.
  *
  * @example
  * if (isRefusal(error, Auction.methods.bid)) console.log(error.detail.minimum);
  */
-export function isRefusal<M extends RequestMethod>(
+export function isRefusal<M extends Refusable>(
   error: unknown,
   method: M,
 ): error is SpotwireError<ReceivedBy<M["refusal"]>> {
@@ -27,7 +33,7 @@ export function isOwnRefusal(error: unknown): error is SpotwireError {
   return error instanceof SpotwireError && error.code === "Rejected" && !received.has(error);
 }
 
-function errorOf(failure: Failure, detail: unknown, method: RequestMethod | undefined): SpotwireError {
+function errorOf(failure: Failure, detail: unknown, method: Refusable | undefined): SpotwireError {
   const code = nameOf(ErrorCode, failure.code) ?? "InternalFailure";
   const { message = code, notRun, errorId } = failure;
   const error = new SpotwireError(code, message, { notRun, errorId, detail });
@@ -35,14 +41,14 @@ function errorOf(failure: Failure, detail: unknown, method: RequestMethod | unde
   return error;
 }
 
-function hasDetail(reply: Reply): boolean {
+function hasDetail(reply: Outcome): boolean {
   return reply.failure?.code === ErrorCode.Rejected && (reply.payload?.length ?? 0) > 0;
 }
 
 /** The result that a Reply holds, or a promise of it. Throws its failure. */
-export function readReply(reply: Reply, packet: string, method: RequestMethod): unknown {
+export function readReply(reply: Outcome, packet: string, output: Codec, method: Refusable): unknown {
   const { failure } = reply;
-  if (!failure) return decodePayload(method.output, reply, packet, false);
+  if (!failure) return decodePayload(output, reply, packet, false);
   if (!hasDetail(reply)) throw errorOf(failure, undefined, undefined);
   return Promise.resolve(decodePayload(method.refusal, reply, packet, false)).then((detail) => {
     throw errorOf(failure, detail, method);

@@ -9,13 +9,14 @@ import { RoundRobin } from "./round-robin.js";
 /** CH-2. */
 const ELIGIBLE_STATES: readonly HostState[] = [HostState.Serving, HostState.Relocating, HostState.Relocated];
 
-/** The peer's weight in the channel; 0 if it does not serve it. */
-export function weightIn({ info }: Peer, channel: string): number {
-  return info.channels?.find(({ name }) => name === channel)?.weight ?? 0;
+/** The peer's weight for the channel's calls, or for its events; 0 if it takes none. */
+function weightIn({ info }: Peer, channel: string, events = false): number {
+  const entry = info.channels?.find(({ name }) => name === channel);
+  return entry && (events || !entry.eventsOnly) ? entry.weight : 0;
 }
 
-export function isEligible(peer: Peer, channel: string): boolean {
-  return ELIGIBLE_STATES.includes(peer.info.state) && weightIn(peer, channel) > 0;
+export function isEligible(peer: Peer, channel: string, events = false): boolean {
+  return ELIGIBLE_STATES.includes(peer.info.state) && weightIn(peer, channel, events) > 0;
 }
 
 /** Select-one for one channel. */
@@ -23,7 +24,7 @@ export class ChannelRoute {
   readonly waiting = new Waitlist((call) =>
     notRun(
       "Unavailable",
-      `${call.label} was not sent: no ready node in "${this.node.mesh}" serves that channel with a weight above 0`,
+      `${call.label} was not sent: no ready node serves that channel with a weight above 0`,
     ),
   );
   private readonly selector = new RoundRobin<Peer>();

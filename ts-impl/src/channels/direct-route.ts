@@ -22,7 +22,8 @@ export class DirectRoute {
   submit(rid: string, call: Call): void {
     const peer = this.node.peer(rid);
     if (peer) submitTo(peer, call);
-    else if (this.node.expects(rid)) call.wait(this.waitlistFor(rid));
+    // An object's owner is a member by the store's word.
+    else if (call.frame.kind !== TargetKind.Node || this.node.expects(rid)) call.wait(this.waitlistFor(rid));
     else call.fail(notRun("NotFound", `mesh "${this.node.mesh}" has no node "${rid}"`));
   }
 

@@ -2,19 +2,21 @@ import { Context, type HandlerScope } from "../calls/context.js";
 import type { Delivery } from "../calls/delivery.js";
 import { bindHandlers, type BoundMethod, type BoundMethods } from "../calls/handlers.js";
 import type { Invocation } from "../calls/invoker.js";
+import type { Outcome } from "../calls/outcome.js";
 import type { Target } from "../calls/target.js";
 import type { Executor } from "../execution/executor.js";
 import { Gate } from "../execution/gate.js";
 import type { Job } from "../execution/job-list.js";
-import type { ChannelContext, ChannelService, NodeContext, NodeService } from "./service.js";
+import type { ChannelContext, NodeContext, Service } from "./service.js";
 
 class ChannelHandlerContext extends Context implements ChannelContext {
-  constructor(
-    scope: HandlerScope,
-    delivery: Delivery,
-    readonly channelName: string,
-  ) {
+  readonly channelName: string;
+  readonly topic: string | undefined;
+
+  constructor(scope: HandlerScope, delivery: Delivery) {
     super(scope, delivery);
+    this.channelName = delivery.frame.target;
+    this.topic = delivery.topic;
   }
 }
 
@@ -41,33 +43,36 @@ class ServiceJob implements Job, Invocation {
   ) {}
 
   get target(): Target {
-    return this.queue.target;
+    const { target } = this.queue;
+    return target.kind === "fanout" ? { ...target, topic: this.delivery.topic! } : target;
   }
 
   run(): void {
-    const { delivery, target } = this;
+    const { delivery } = this;
+    const { target } = this.queue;
     const { invoker } = this.queue.executor;
     const context =
       target.kind === "node"
         ? new NodeHandlerContext(invoker.scope, delivery, target.mesh)
-        : new ChannelHandlerContext(invoker.scope, delivery, delivery.frame.target);
+        : new ChannelHandlerContext(invoker.scope, delivery);
     invoker.run(this, context);
   }
 
-  done(): void {
+  finish(outcome: Outcome): void {
+    this.delivery.answer(outcome);
     this.queue.executor.jobs.remove(this.delivery.cost);
     this.queue.gate.leave();
   }
 }
 
-/** CH-9: the calls to one channel or node service, which start in order and may overlap. */
+/** CH-9: the calls to one channel, node service or fanout subscriber, which start in order and may overlap. */
 export class ServiceQueue {
   readonly gate: Gate;
   private readonly methods: BoundMethods;
 
   constructor(
     readonly executor: Executor,
-    { contract, handlers }: ChannelService | NodeService,
+    { contract, handlers }: Service,
     readonly target: Target,
   ) {
     this.gate = new Gate(executor.scheduler, executor.invoker.scope.env.limits.handlersInFlight);
@@ -77,7 +82,10 @@ export class ServiceQueue {
   /** True if the call was queued; otherwise it has been refused. */
   enqueue(delivery: Delivery): boolean {
     const bound = this.executor.invoker.match(delivery, this.methods);
-    if (!bound) return false;
+    if (!("handle" in bound)) {
+      delivery.answer(bound);
+      return false;
+    }
     this.executor.jobs.add(delivery.cost);
     this.gate.enter(new ServiceJob(this, delivery, bound));
     return true;

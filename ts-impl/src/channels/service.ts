@@ -1,3 +1,4 @@
+import type { Events } from "../calls/clients.js";
 import type { HandlerContext } from "../calls/context.js";
 import type { Handlers } from "../calls/handlers.js";
 import type { Contract, Methods } from "../contract/contract.js";
@@ -14,19 +15,31 @@ export interface NodeContext extends HandlerContext {
   readonly sourceRid: string;
 }
 
-/** A channel's contract with its handlers, from {@link serve}. */
-export interface ChannelService {
-  readonly kind: "channel";
+/** The context of a fanout subscriber's handler. */
+export interface FanoutContext extends ChannelContext {
+  readonly topic: string;
+}
+
+/** A contract with its handlers. */
+export interface Service {
   readonly contract: Contract;
   readonly handlers: object;
+}
+
+/** From {@link serve}. */
+export interface ChannelService extends Service {
+  readonly kind: "channel";
   readonly weight: number | undefined;
 }
 
-/** A node service's contract with its handlers, from {@link serveNode}. */
-export interface NodeService {
+/** From {@link serveNode}. */
+export interface NodeService extends Service {
   readonly kind: "node";
-  readonly contract: Contract;
-  readonly handlers: object;
+}
+
+/** From {@link subscribe}. */
+export interface FanoutService extends Service {
+  readonly kind: "fanout";
 }
 
 export interface ServeOptions {
@@ -49,4 +62,12 @@ export function serveNode<M extends Methods>(
   handlers: NoInfer<Handlers<M, NodeContext>>,
 ): NodeService {
   return { kind: "node", contract, handlers };
+}
+
+/** Handles a fanout channel's events. Give the result as the `service` of one of the host's `subscribers`. */
+export function subscribe<M extends Events>(
+  contract: Contract<M>,
+  handlers: NoInfer<Handlers<M, FanoutContext>>,
+): FanoutService {
+  return { kind: "fanout", contract, handlers };
 }

@@ -1,3 +1,4 @@
+import { allocate } from "../core/slab.js";
 import { writeUtf8 } from "../core/utf8.js";
 import { MAX_BYTES, MAX_DEPTH } from "./limits.js";
 import { refuse, Unfit } from "./unfit.js";
@@ -36,7 +37,8 @@ export class Writer {
 
   /** Returns a copy of what has been written, and starts afresh. */
   take(): Uint8Array {
-    const taken = this.#bytes.slice(0, this.#length);
+    const taken = allocate(this.#length);
+    taken.set(this.#bytes.subarray(0, this.#length));
     this.truncate(0);
     return taken;
   }

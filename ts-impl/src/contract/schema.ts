@@ -24,7 +24,7 @@ export type PayloadType = Codec | StandardSchema;
 
 /** The codec for a {@link PayloadType}. */
 export type CodecFor<P> =
-  P extends StandardSchema<infer Input, infer Output> ? Codec<Input, Output> : P & Codec;
+  P extends StandardSchema<infer Input, infer Output> ? Codec<Input, Output> : P extends Codec ? P : never;
 
 function unwrap(result: SchemaResult<unknown>): unknown {
   if (!result.issues) return result.value;

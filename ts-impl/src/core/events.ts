@@ -36,6 +36,7 @@ export type DropReason =
   | "handlerFailed"
   | "rejected"
   | "callerGone"
+  | "slowReceiver"
   | "unknownFrame";
 
 /** Something that happened to a host. Each is logged too. */
@@ -61,4 +62,12 @@ export type HostEvent =
   | { type: "lane"; mesh: string; rid: string; lane: "application" | "completion"; up: boolean }
   /** A peer on another machine advertises an address that only its own machine can dial. */
   | { type: "peerUndialable"; mesh: string; rid: string; endpoint: string; machine: string }
+  /** A fanout subscriber has begun, or has ceased, to hear a publisher. */
+  | { type: "publisher"; channel: string; endpoint: string; ready: boolean; message: string }
+  /** This host's lease may have lapsed, so its objects stand still; or it is good again. */
+  | { type: "lease"; held: boolean }
+  /** This node had no room for an object. */
+  | { type: "reservationFailed"; mesh: string; objectType: string; cause: "capacity" | "pendingActivations" }
+  /** An object has stopped because its id was taken or swept while this host had no lease. */
+  | { type: "objectLost"; kind: "spot" | "actor"; id: string }
   | { type: "dropped"; reason: DropReason; message: string };

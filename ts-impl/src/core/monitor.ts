@@ -32,6 +32,16 @@ function describe(event: HostEvent): [LogLevel, string] {
         "warn",
         "a peer on another machine advertises a loopback address; set its `listen` or `advertise`",
       ];
+    case "publisher":
+      return event.ready ? ["info", "publisher is ready"] : ["warn", "publisher is not heard"];
+    case "lease":
+      return event.held
+        ? ["info", "the lease is good again"]
+        : ["warn", "the lease may have lapsed; objects stand still"];
+    case "reservationFailed":
+      return ["debug", "no room for an object"];
+    case "objectLost":
+      return ["warn", "an object has stopped, since this host no longer owns its id"];
     case "dropped":
       return ["warn", "dropped a message"];
   }

@@ -16,6 +16,16 @@ export interface Timeouts {
   redialMaxMs: number;
   /** For accepted work, on shutdown. */
   drainMs: number;
+  /** For one operation on the store. */
+  storeMs: number;
+  /** The life of this host's lease: how soon after a crash its objects can come up elsewhere. */
+  leaseMs: number;
+  /** Between renewals of the lease. */
+  renewMs: number;
+  /** How much earlier than the store this host takes its lease to be over, in case their clocks run apart. */
+  leaseMarginMs: number;
+  /** Before the owner of an id is looked up again. */
+  routeCacheMs: number;
 }
 
 /** How much a host holds. */
@@ -34,6 +44,10 @@ export interface Limits {
   unreadBytes: number;
   /** Handlers that run at once, for each channel or node service. */
   handlersInFlight: number;
+  /** Messages for one Spot or Actor. Its senders are paused at 80% of it, until it is down to 60%. */
+  mailboxBytes: number;
+  /** Multicast events that are still waiting for credit from some node. */
+  multicastsInFlight: number;
 }
 
 const KiB = 1024;
@@ -49,6 +63,11 @@ export const DEFAULT_TIMEOUTS: Readonly<Timeouts> = {
   redialMaxMs: 3_000,
   // Inside the 30 s that Kubernetes gives a pod.
   drainMs: 25_000,
+  storeMs: 2_000,
+  leaseMs: 15_000,
+  renewMs: 3_000,
+  leaseMarginMs: 3_000,
+  routeCacheMs: 15_000,
 };
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -60,10 +79,13 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   waitingBytes: 256 * MiB,
   unreadBytes: 256 * MiB,
   handlersInFlight: 1_024,
+  mailboxBytes: 4 * MiB,
+  multicastsInFlight: 1_024,
 };
 
 export const DEFAULT_WEIGHT = 100;
 export const MAX_WEIGHT = 10_000;
+export const DEFAULT_PENDING_ACTIVATIONS = 128;
 export const DEFAULT_RID_PREFIX = "node";
 /** SE-1: loopback, on any free port. */
 export const DEFAULT_LISTEN = "tcp://127.0.0.1:0";

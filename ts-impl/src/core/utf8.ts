@@ -1,12 +1,14 @@
+import { allocate } from "./slab.js";
+
 const encoder = new TextEncoder();
 // Text is compared as bytes, so a leading BOM is content and a broken sequence is an error.
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** Up to these lengths a loop over ASCII costs less than a call into the platform. */
-const SHORT_TO_WRITE = 48;
+const SHORT_TO_WRITE = 64;
 const SHORT_TO_READ = 24;
-/** V8 keeps a typed array up to this length on its own heap, which is far cheaper than the buffer of a TextEncoder. */
-const SHORT_TO_ENCODE = 64;
+/** Up to this length, text that turns out not to be ASCII has wasted little. */
+const SHORT_TO_ENCODE = 1024;
 
 /** An argument list of each short length, so that one call makes a flat string. */
 const unitLists = Array.from({ length: SHORT_TO_READ + 1 }, (_, length) => Array.from({ length }, () => 0));
@@ -21,11 +23,12 @@ function writeAscii(text: string, target: Uint8Array, at: number): boolean {
   return true;
 }
 
-/** The result has a buffer of its own. */
 export function encodeUtf8(text: string): Uint8Array {
   if (text.length <= SHORT_TO_ENCODE) {
-    const bytes = new Uint8Array(text.length);
-    if (writeAscii(text, bytes, 0)) return bytes;
+    const bytes = allocate(text.length);
+    const short = text.length <= SHORT_TO_WRITE;
+    if (short ? writeAscii(text, bytes, 0) : encoder.encodeInto(text, bytes).read === text.length)
+      return bytes;
   }
   return encoder.encode(text);
 }

@@ -1,14 +1,16 @@
 import { nameFault } from "../core/names.js";
 import { DEFAULT_LISTEN } from "../core/settings.js";
-import type { Destination } from "../mesh/intent.js";
+import type { Destination } from "../mesh/intents.js";
 import { isLoopback, isWildcard, parseEndpoint, type Endpoint } from "../transport/endpoint.js";
-import { allows, isKeyPair, keyBytes, type TrustProfile } from "../transport/trust.js";
-import type { NetworkConfig, PeerConfig } from "./config.js";
+import { allows, isKeyPair, keyBytes } from "../transport/trust.js";
+import type { NetworkConfig, PeerConfig, SecurityConfig } from "./config.js";
 import type { Faults } from "./faults.js";
 
 const NOT_A_KEY = "must be a key of 40 Z85 characters, as `spotwire keygen` prints";
 
-function checkTrust(faults: Faults, path: string, trust: TrustProfile): void {
+export function checkTrust(faults: Faults, base: string, { trust }: SecurityConfig): void {
+  const path = `${base}.trust`;
+  if (!trust || faults.has(path)) return;
   faults.add(`${path}.name`, nameFault(trust.name));
   const [publicKey, secretKey] = (["publicKey", "secretKey"] as const).map((field) => {
     const bytes = keyBytes(String(trust[field]));
@@ -38,8 +40,8 @@ function checkAddress(
 }
 
 export function checkNetwork(faults: Faults, path: string, network: NetworkConfig): void {
-  const { listen = DEFAULT_LISTEN, advertise, trust } = network;
-  if (trust && typeof trust === "object") checkTrust(faults, `${path}.trust`, trust);
+  const { listen = DEFAULT_LISTEN, advertise } = network;
+  checkTrust(faults, path, network);
   const bound = checkAddress(faults, `${path}.listen`, listen, network);
   if (advertise === undefined) {
     faults.add(
@@ -59,7 +61,7 @@ export function checkPeer(
   faults: Faults,
   path: string,
   peer: string | PeerConfig,
-  network: NetworkConfig,
+  network: SecurityConfig,
 ): void {
   const { endpoint, rid, publicKey } = peerConfigOf(peer);
   const endpointPath = typeof peer === "string" ? path : `${path}.endpoint`;
@@ -81,7 +83,7 @@ function peerConfigOf(peer: string | PeerConfig): PeerConfig {
 }
 
 /** For a peer that has passed {@link checkPeer}. */
-export function destinationOf(peer: string | PeerConfig, { trust }: NetworkConfig): Destination {
+export function destinationOf(peer: string | PeerConfig, { trust }: SecurityConfig): Destination {
   const { endpoint, rid, publicKey } = peerConfigOf(peer);
   return { endpoint: parseEndpoint(endpoint)!, rid, serverKey: publicKey ?? trust?.publicKey };
 }

@@ -2,6 +2,7 @@ import { pino } from "pino";
 import type { Environment } from "../core/environment.js";
 import { Monitor } from "../core/monitor.js";
 import { Progress } from "../core/progress.js";
+import { Assembly } from "./assembly.js";
 import { checkConfig } from "./check-config.js";
 import type { HostConfig } from "./config.js";
 import { HostRuntime } from "./host-runtime.js";
@@ -25,5 +26,5 @@ export function createHostOn(platform: Platform, config: HostConfig): Host {
     config.logger ?? pino({ name: "spotwire", level: config.logLevel ?? "info" }, process.stderr);
   const monitor = new Monitor(logger);
   const env: Environment = { ...settings, clock, random, monitor, progress: new Progress(clock) };
-  return new HostRuntime(config, env, platform);
+  return new HostRuntime(new Assembly(config, env, platform));
 }

@@ -58,7 +58,16 @@ export class Faults {
 
   /** Does nothing if there is no message, or the path already has a fault. */
   add(path: string, message: string | false | undefined): void {
-    if (message && !this.faults.some((fault) => fault.path === path)) this.faults.push({ path, message });
+    if (message && !this.has(path)) this.faults.push({ path, message });
+  }
+
+  /** Whether the value at this path has a fault, or with `within`, whether anything in it has. */
+  has(path: string, within = false): boolean {
+    return this.faults.some((fault) => fault.path === path || (within && fault.path.startsWith(`${path}.`)));
+  }
+
+  mustBeFunction(path: string, value: unknown): void {
+    this.add(path, typeof value !== "function" && "must be a function");
   }
 
   addAll(faults: readonly ConfigFault[]): void {
@@ -70,7 +79,7 @@ export class Faults {
     const entries = Array.isArray(list) ? [...(list as T[]).entries()] : [];
     return entries
       .map(([index, item]): [string, T] => [`${path}[${index}]`, item])
-      .filter(([itemPath]) => !this.faults.some((fault) => fault.path === itemPath));
+      .filter(([itemPath]) => !this.has(itemPath));
   }
 
   throwIfAny(): void {
@@ -80,13 +89,15 @@ export class Faults {
 
 /** Remembers where each name was first seen, to say so when it comes again. */
 export class UniqueNames {
-  private readonly seen = new Map<unknown, string>();
+  private readonly seen = new Map<unknown, { path: string; group: string | undefined }>();
 
   constructor(private readonly faults: Faults) {}
 
-  claim(path: string, name: string): void {
+  /** @param group - Claims of one group do not clash with each other. */
+  claim(path: string, name: string, group?: string): void {
     const first = this.seen.get(name);
-    if (first) this.faults.add(path, `"${name}" is already at ${first}`);
-    else this.seen.set(name, path);
+    if (!first) this.seen.set(name, { path, group });
+    else if (group === undefined || group !== first.group)
+      this.faults.add(path, `"${name}" is already at ${first.path}`);
   }
 }

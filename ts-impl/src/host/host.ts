@@ -11,6 +11,10 @@ export interface Mesh {
   readonly rid: string;
   /** The address that peers dial. It is known once the host has started, and throws before. */
   readonly endpoint: string;
+  /** The id of this node's Entry Spot, once a node with the role `server` has started. */
+  readonly entrySpotId: string | undefined;
+  /** Changes this node's share of new objects: 0 to 10000, where 0 stops new ones and leaves those that are here. */
+  setPlacementWeight(weight: number): void;
   /** Keeps a link to this peer from now on, dialing again whenever it is lost. It does not wait for the link. */
   connect(peer: string | PeerConfig): void;
   /** Stops keeping a link to this endpoint, and closes the one that it dialed. False if it was keeping none. */
@@ -36,6 +40,8 @@ export interface Host extends Clients {
   /** Takes no new work, finishes what it has accepted, and closes. Calling it again gives the same result. */
   shutdown(options?: ShutdownOptions): Promise<ShutdownResult>;
   mesh(name: string): Mesh;
+  /** The address of one of this host's `servers` or `publishers`, once it has started. */
+  endpointOf(channel: Contract | string): string;
   /** Changes this host's share of a channel that it serves: 0 to 10000, where 0 stops new calls to it. */
   setWeight(channel: Contract | string, weight: number): void;
   snapshot(): HostSnapshot;

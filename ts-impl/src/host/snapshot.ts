@@ -1,8 +1,12 @@
 import type { DropReason, HostState, ObjectRole } from "../core/events.js";
+import type { Dialer } from "../mesh/intents.js";
 import type { MeshNode } from "../mesh/mesh-node.js";
 import { roleOf, stateOf, weightsOf } from "../mesh/node-state.js";
+import type { ObjectClass, RelocationPolicy } from "../objects/definitions.js";
+import type { ObjectServer } from "../objects/object-server.js";
 import { formatEndpoint } from "../transport/endpoint.js";
 import type { NodeInfo } from "../wire/generated/handshake.js";
+import type { Assembly } from "./assembly.js";
 
 /** What a node says of itself. */
 export interface NodeSnapshot {
@@ -16,6 +20,9 @@ export interface NodeSnapshot {
   readonly role: ObjectRole;
   /** The channels that it serves, with their weights. */
   readonly weights: Readonly<Record<string, number>>;
+  /** These two are there for the role `server`. */
+  readonly placementWeight: number | undefined;
+  readonly entrySpotId: string | undefined;
 }
 
 /** A node that this one has a ready link to. */
@@ -37,11 +44,38 @@ export interface IntentSnapshot {
   readonly failure: string | undefined;
 }
 
-/** This host's node in one mesh. */
+/** How many objects a node has, and may have. */
+export interface CountSnapshot {
+  readonly active: number;
+  /** Being brought up. They count towards the limit too. */
+  readonly pending: number;
+  /** 0 for none. */
+  readonly limit: number;
+}
+
+/** One type that a node hosts. */
+export interface TypeSnapshot extends CountSnapshot {
+  readonly name: string;
+  readonly objectClass: ObjectClass;
+  readonly relocation: RelocationPolicy | undefined;
+}
+
+/** The objects of a node with the role `server`. */
+export interface ObjectsSnapshot {
+  readonly actors: CountSnapshot;
+  readonly spots: CountSnapshot;
+  readonly pendingActivationLimit: number;
+  /** How often it has had no room for an object. */
+  readonly reservationFailures: number;
+  readonly types: readonly TypeSnapshot[];
+}
+
+/** This host's node in one mesh, or its end of a ClientServer channel. */
 export interface MeshSnapshot extends NodeSnapshot {
   readonly name: string;
   readonly peers: readonly PeerSnapshot[];
   readonly intents: readonly IntentSnapshot[];
+  readonly objects: ObjectsSnapshot | undefined;
 }
 
 /** A host at one moment, as plain data that JSON can hold. */
@@ -50,7 +84,13 @@ export interface HostSnapshot {
   readonly jobQueue: { readonly bytes: number; readonly paused: boolean };
   /** Messages dropped since the host was created. */
   readonly drops: Readonly<Partial<Record<DropReason, number>>>;
+  /** Whether its lease is good. Undefined if it has no store. */
+  readonly leaseHeld: boolean | undefined;
   readonly meshes: readonly MeshSnapshot[];
+  readonly servers: readonly MeshSnapshot[];
+  readonly clients: readonly MeshSnapshot[];
+  readonly publishers: readonly { readonly name: string; readonly endpoint: string | undefined }[];
+  readonly subscribers: readonly { readonly name: string; readonly intents: readonly IntentSnapshot[] }[];
 }
 
 function nodeSnapshot(info: NodeInfo): NodeSnapshot {
@@ -62,10 +102,50 @@ function nodeSnapshot(info: NodeInfo): NodeSnapshot {
     state: stateOf(info),
     role: roleOf(info),
     weights: weightsOf(info),
+    placementWeight: info.placement?.weight,
+    entrySpotId: info.placement?.entrySpotId,
   };
 }
 
-export function meshSnapshot(node: MeshNode): MeshSnapshot {
+function intentSnapshot({
+  destination,
+  connected,
+  failure,
+  memberRid,
+}: Dialer & { memberRid?: string | undefined }): IntentSnapshot {
+  return {
+    endpoint: formatEndpoint(destination.endpoint),
+    rid: memberRid,
+    connected,
+    failure: connected ? undefined : failure?.message,
+  };
+}
+
+function objectsSnapshot({ node, types, activations }: ObjectServer): ObjectsSnapshot {
+  const { actorLimit, spotLimit } = node.info.placement!;
+  const count = (actors: boolean, limit: number): CountSnapshot => {
+    const counted = types.filter(({ objectClass }) => (objectClass === "actor") === actors);
+    const sum = (field: "active" | "pending"): number =>
+      counted.reduce((total, type) => total + type[field], 0);
+    return { active: sum("active"), pending: sum("pending"), limit };
+  };
+  return {
+    actors: count(true, actorLimit),
+    spots: count(false, spotLimit),
+    pendingActivationLimit: activations.limit,
+    reservationFailures: activations.failures,
+    types: types.map(({ name, objectClass, active, pending, options: { limit = 0, relocation } }) => ({
+      name,
+      objectClass,
+      relocation,
+      active,
+      pending,
+      limit,
+    })),
+  };
+}
+
+function meshSnapshot({ node, server }: { node: MeshNode; server?: ObjectServer | undefined }): MeshSnapshot {
   return {
     name: node.mesh,
     ...nodeSnapshot(node.info),
@@ -74,11 +154,25 @@ export function meshSnapshot(node: MeshNode): MeshSnapshot {
       direction: dialed ? "outbound" : "inbound",
       ...peer.load,
     })),
-    intents: node.intents.all.map(({ destination, memberRid, connected, failure }) => ({
-      endpoint: formatEndpoint(destination.endpoint),
-      rid: memberRid,
-      connected,
-      failure: connected ? undefined : failure?.message,
+    intents: node.intents.all.map(intentSnapshot),
+    objects: server && objectsSnapshot(server),
+  };
+}
+
+export function snapshotOf(host: Assembly, state: HostState): HostSnapshot {
+  const { bytes, paused } = host.executor.jobs;
+  return {
+    state,
+    jobQueue: { bytes, paused },
+    drops: { ...host.env.monitor.drops },
+    leaseHeld: host.location?.lease.valid,
+    meshes: host.meshes.map(meshSnapshot),
+    servers: host.servers.map(meshSnapshot),
+    clients: host.clients.map(meshSnapshot),
+    publishers: host.publishers.map(({ channel, info }) => ({ name: channel, endpoint: info.endpoint })),
+    subscribers: host.subscribers.map(({ channel, intents }) => ({
+      name: channel,
+      intents: intents.all.map(intentSnapshot),
     })),
   };
 }

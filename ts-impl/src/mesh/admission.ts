@@ -3,7 +3,7 @@ import { compareUtf8 } from "../core/utf8.js";
 import { allows, type TrustProfile } from "../transport/trust.js";
 import { HostState, ObjectRole } from "../wire/generated/handshake.js";
 import type { Accept, Hello, NodeInfo, RejectReason, Topology } from "../wire/generated/handshake.js";
-import { channelsFault } from "./node-state.js";
+import { weightsFault } from "./node-state.js";
 
 export const PROTOCOL_VERSION = 1;
 
@@ -74,7 +74,7 @@ function judgeNode(
     ? `the RID ${ridFault}`
     : zero
       ? "a generation, revision or limit is zero"
-      : channelsFault(node.channels);
+      : weightsFault(node);
   if (fault) return { reason: "ProtocolError", message: fault };
 
   if (mesh !== judge.mesh) {

@@ -1,30 +1,23 @@
-import type { Timer } from "../core/clock.js";
-import { formatEndpoint, type Endpoint } from "../transport/endpoint.js";
+import { formatEndpoint } from "../transport/endpoint.js";
 import { FramePipe } from "../transport/frame-pipe.js";
 import { maxBatchBytes } from "../wire/batch.js";
 import type { Accept } from "../wire/generated/handshake.js";
-import { judgeAccept, PROTOCOL_VERSION, type Expected } from "./admission.js";
+import { judgeAccept, PROTOCOL_VERSION } from "./admission.js";
+import { Backoff } from "./backoff.js";
+import type { Destination, Dialer } from "./intents.js";
 import { LANES } from "./lanes.js";
 import type { LinkHost } from "./link-host.js";
 import { Link, type Ending } from "./link.js";
 
-/** Whom to keep a link to. */
-export interface Destination extends Expected {
-  readonly endpoint: Endpoint;
-}
-
 /** LK-1: a standing instruction to keep a link to an endpoint, and the dialer's side of the handshake. */
-export class Intent {
-  /** SD-1: its first dial has become ready or failed. */
+export class Intent implements Dialer {
   tried = false;
   /** LK-10: the node that it keeps a member of the mesh. */
   memberRid: string | undefined;
-  /** Why it has no link. */
   failure: Ending | undefined;
   private link: Link | undefined;
   private reachedRid: string | undefined;
-  private failures = 0;
-  private timer: Timer | undefined;
+  private readonly backoff: Backoff;
   private stopped = false;
 
   constructor(
@@ -32,6 +25,7 @@ export class Intent {
     readonly destination: Destination,
   ) {
     this.memberRid = destination.rid;
+    this.backoff = new Backoff(node.env, () => this.dial());
   }
 
   get connected(): boolean {
@@ -59,7 +53,7 @@ export class Intent {
         for (const lane of LANES) link.sendOn(lane, { type: "Confirm", value: {} });
         admittedRid = this.memberRid = accept.node.rid;
         this.failure = undefined;
-        this.failures = 0;
+        this.backoff.reset();
         this.tried = true;
         this.node.admit({ link, greeting: accept, announcedRevision: info.revision, dialed: true });
       },
@@ -89,17 +83,16 @@ export class Intent {
 
   /** A peer's link has ended, which this intent may have been standing by for. */
   peerLost(rid: string): void {
-    if (rid === this.reachedRid && !this.link && !this.timer && !this.stopped) this.redial();
+    if (rid === this.reachedRid && !this.link && !this.backoff.waiting && !this.stopped)
+      this.backoff.schedule();
   }
 
-  /** It dials no more, but keeps a link that is ready. */
   stop(): void {
     this.stopped = true;
-    this.node.env.clock.clearTimeout(this.timer);
+    this.backoff.reset();
     if (this.link?.phase === "opening") this.link.close(`${this.node.info.rid} gave up its dial`);
   }
 
-  /** LK-4: final. A new wish for this endpoint is a new Intent. */
   remove(): void {
     this.stop();
     this.link?.close(`${this.node.info.rid} no longer wants this link`);
@@ -112,25 +105,12 @@ export class Intent {
     this.tried = true;
     this.reachedRid = ending.rid ?? this.reachedRid;
     if (ending.reason === "Duplicate") this.memberRid = this.destination.rid ?? this.reachedRid;
-    if (!this.stopped) this.redial();
+    if (!this.stopped) this.backoff.schedule();
 
     if (admittedRid !== undefined) this.node.lose(admittedRid, ending);
     else if (!repeated && !this.stopped) {
       this.node.reportFailure(formatEndpoint(this.destination.endpoint), this.reachedRid, ending);
     }
     this.node.env.progress.notify();
-  }
-
-  /** LK-2: jitter keeps the peers of a node that restarts from all dialing it at the same moment. */
-  private redial(): void {
-    const { clock, random, timeouts } = this.node.env;
-    const delay = Math.min(timeouts.redialMaxMs, timeouts.redialMinMs * 2 ** this.failures++);
-    this.timer = clock.setTimeout(
-      () => {
-        this.timer = undefined;
-        this.dial();
-      },
-      delay * (1 - random.fraction() / 2),
-    );
   }
 }

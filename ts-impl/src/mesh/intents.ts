@@ -1,15 +1,35 @@
 import { formatEndpoint, type Endpoint } from "../transport/endpoint.js";
-import { Intent, type Destination } from "./intent.js";
-import type { LinkHost } from "./link-host.js";
+import type { Expected } from "./admission.js";
 
-/** A node's intents, one for each endpoint. This is the one place that decides what replaces what (LK-4). */
-export class Intents {
-  private readonly byEndpoint = new Map<string, Intent>();
+/** Whom to stay connected to. */
+export interface Destination extends Expected {
+  readonly endpoint: Endpoint;
+}
+
+/** What keeps one connection up: a link to a node, or a subscription to a publisher. */
+export interface Dialer {
+  readonly destination: Destination;
+  readonly connected: boolean;
+  /** SD-1: its first dial has succeeded or failed. */
+  readonly tried: boolean;
+  /** Why it is not connected. */
+  readonly failure: { readonly message: string } | undefined;
+  dial(): void;
+  /** It dials no more, but keeps a connection that is ready. */
+  stop(): void;
+  /** LK-4: final. A new wish for this endpoint is a new dialer. */
+  remove(): void;
+}
+
+/** The intents of one node or subscriber, one for each endpoint. This is the one place that decides what replaces what (LK-4). */
+export class Intents<D extends Dialer = Dialer> {
+  private readonly byEndpoint = new Map<string, D>();
   private phase: "waiting" | "dialing" | "stopped" = "waiting";
+  private ownEndpoint: string | undefined;
 
-  constructor(private readonly node: LinkHost) {}
+  constructor(private readonly create: (destination: Destination) => D) {}
 
-  get all(): Intent[] {
+  get all(): D[] {
     return [...this.byEndpoint.values()];
   }
 
@@ -19,8 +39,8 @@ export class Intents {
     if (known && known.rid === destination.rid && known.serverKey === destination.serverKey) return;
     this.remove(destination.endpoint);
     // Every host of a deployment can then be given the same list of peers.
-    if (this.phase === "stopped" || key === this.node.info.endpoint) return;
-    const intent = new Intent(this.node, destination);
+    if (this.phase === "stopped" || key === this.ownEndpoint) return;
+    const intent = this.create(destination);
     this.byEndpoint.set(key, intent);
     if (this.phase === "dialing") intent.dial();
   }
@@ -34,11 +54,11 @@ export class Intents {
     return intent !== undefined;
   }
 
-  /** Call it once the node knows its own endpoint. */
-  start(): void {
+  start(ownEndpoint?: string): void {
     if (this.phase !== "waiting") return;
     this.phase = "dialing";
-    this.byEndpoint.delete(this.node.info.endpoint ?? "");
+    this.ownEndpoint = ownEndpoint;
+    this.byEndpoint.delete(ownEndpoint ?? "");
     for (const intent of this.all) intent.dial();
   }
 

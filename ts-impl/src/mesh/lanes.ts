@@ -15,6 +15,8 @@ export const LANE_OF = {
   Reply: Lane.Completion,
   Credit: Lane.Completion,
   Update: Lane.Completion,
+  Pause: Lane.Completion,
+  Reroute: Lane.Completion,
 } as const satisfies Partial<Record<Body["type"], Lane>>;
 
 /** The frames that a ready link carries for its peer. */

@@ -165,6 +165,8 @@ export class Link {
       case "Accept":
       case "Confirm":
         return this.malformed(`${body.type} came after the handshake`);
+      case "Beacon":
+        return this.malformed("a Beacon came over a link");
       default:
         if (LANE_OF[body.type] === lane) return this.receive?.(body, length);
         return this.malformed(`${body.type} came on the ${laneName(lane)} lane`);

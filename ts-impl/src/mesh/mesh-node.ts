@@ -2,26 +2,34 @@ import type { Timer } from "../core/clock.js";
 import type { Environment } from "../core/environment.js";
 import type { ErrorCode } from "../core/errors.js";
 import type { HostState as StateName } from "../core/events.js";
-import { formatEndpoint, isLoopback, parseEndpoint, type Endpoint } from "../transport/endpoint.js";
+import { advertisedEndpoint, type Endpoint } from "../transport/endpoint.js";
 import { batchOf } from "../transport/frame-pipe.js";
 import type { Listener, Transport } from "../transport/transport.js";
 import type { TrustProfile } from "../transport/trust.js";
 import { maxBatchBytes } from "../wire/batch.js";
-import { HostState, Lane, type Limits, type NodeInfo, type Topology } from "../wire/generated/handshake.js";
+import {
+  HostState,
+  Lane,
+  type Limits,
+  type NodeInfo,
+  type Placement,
+  type Topology,
+} from "../wire/generated/handshake.js";
 import { Acceptor } from "./acceptor.js";
+import { Intent } from "./intent.js";
 import { Intents } from "./intents.js";
 import { LANES, laneName } from "./lanes.js";
 import type { Admission, LinkHost } from "./link-host.js";
 import type { Ending, Link } from "./link.js";
 import { LocalLink } from "./local-link.js";
-import { stateOf, weightsOf } from "./node-state.js";
+import { stateOf, undialableEvent, weightsOf } from "./node-state.js";
 import { Peer, type Inbox, type PeerOwner } from "./peer.js";
 
 export interface NodeOptions {
   readonly mesh: string;
   readonly topology: Topology;
   readonly trust: TrustProfile | undefined;
-  readonly identity: Pick<NodeInfo, "rid" | "role" | "machine" | "channels">;
+  readonly identity: Pick<NodeInfo, "rid" | "role" | "machine" | "channels" | "placement">;
   readonly inbox: Inbox;
 }
 
@@ -40,7 +48,7 @@ export class MeshNode implements LinkHost, PeerOwner {
   readonly inbox: Inbox;
   readonly limits: Limits;
   readonly links = new Set<Link>();
-  readonly intents: Intents = new Intents(this);
+  readonly intents: Intents<Intent> = new Intents((destination) => new Intent(this, destination));
   readonly connections = new Map<string, Connection>();
   /** This node, as a target of its own calls. */
   readonly local: Peer;
@@ -88,7 +96,6 @@ export class MeshNode implements LinkHost, PeerOwner {
     return [...this.connections.values()].map(({ peer }) => peer);
   }
 
-  /** HS-4: an advertised address with no port takes the one that was bound. */
   async listen(endpoint: Endpoint, advertise: Endpoint | undefined): Promise<void> {
     const probe = batchOf({ type: "Ping", value: { id: 0 } });
     const options = {
@@ -98,8 +105,7 @@ export class MeshNode implements LinkHost, PeerOwner {
       maxBatchBytes: maxBatchBytes(this.limits.messageBytes),
     };
     this.listener = await this.transport.listen(options, this.acceptor.accept);
-    const advertised = { host: (advertise ?? endpoint).host, port: advertise?.port || this.listener.port };
-    this.local.info = { ...this.info, endpoint: formatEndpoint(advertised) };
+    this.revise({ endpoint: advertisedEndpoint(endpoint, advertise, this.listener.port) });
   }
 
   /** Calls back whenever a peer comes, goes or changes, or this node does. */
@@ -124,8 +130,13 @@ export class MeshNode implements LinkHost, PeerOwner {
 
   setWeight(channel: string, weight: number): void {
     this.revise({
-      channels: this.info.channels?.map((each) => (each.name === channel ? { name: channel, weight } : each)),
+      channels: this.info.channels?.map((each) => (each.name === channel ? { ...each, weight } : each)),
     });
+  }
+
+  /** Changes what an object server offers. Peers hear only of the weight, so set the rest before listening. */
+  setPlacement(change: Partial<Placement>): void {
+    this.revise({ placement: this.info.placement && { ...this.info.placement, ...change } });
   }
 
   failCalls(code: ErrorCode, cause: string): void {
@@ -152,7 +163,7 @@ export class MeshNode implements LinkHost, PeerOwner {
 
   admit({ link, greeting, announcedRevision, dialed }: Admission): void {
     const { env, mesh } = this;
-    const { rid, generation, endpoint, machine } = greeting.node;
+    const { rid, generation, endpoint } = greeting.node;
     const peer = new Peer(env, link, greeting.node, greeting.limits, this);
     link.establish(peer.receive);
     this.connections.set(rid, { peer, link, dialed });
@@ -161,9 +172,8 @@ export class MeshNode implements LinkHost, PeerOwner {
 
     for (const lane of LANES) env.monitor.report({ type: "lane", mesh, rid, lane: laneName(lane), up: true });
     env.monitor.report({ type: "peerReady", mesh, rid, generation: String(generation), endpoint });
-    if (endpoint !== undefined && machine !== undefined && this.cannotDial(endpoint, machine)) {
-      env.monitor.report({ type: "peerUndialable", mesh, rid, endpoint, machine });
-    }
+    const undialable = undialableEvent(mesh, this.info.machine, greeting.node);
+    if (undialable) env.monitor.report(undialable);
     this.changed();
     peer.noteState(undefined);
   }
@@ -201,12 +211,6 @@ export class MeshNode implements LinkHost, PeerOwner {
       weights: weightsOf(info),
     });
     this.changed();
-  }
-
-  /** SE-6. */
-  cannotDial(endpoint: string, machine: string): boolean {
-    const address = parseEndpoint(endpoint);
-    return machine !== this.info.machine && address !== undefined && isLoopback(address);
   }
 
   /** HS-14. */

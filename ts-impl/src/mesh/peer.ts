@@ -1,17 +1,18 @@
 import { costOf, type Call } from "../calls/call.js";
 import { Delivery, type Origin } from "../calls/delivery.js";
-import { PendingCalls } from "../calls/pending-calls.js";
-import { Waitlist } from "../calls/waitlist.js";
+import { failed } from "../calls/outcome.js";
 import type { Environment } from "../core/environment.js";
-import { notRun, type ErrorCode as CodeName } from "../core/errors.js";
+import { notRun, type ErrorCode } from "../core/errors.js";
 import { overLimit } from "../core/settings.js";
 import type { JobQueue } from "../execution/job-queue.js";
+import type { Reroute } from "../wire/generated/control.js";
 import { HostState, type Limits, type NodeInfo, type Update } from "../wire/generated/handshake.js";
-import { ErrorCode, type Multicast, type Reply, type Routed } from "../wire/generated/message.js";
+import type { Multicast, Reply, Routed } from "../wire/generated/message.js";
 import type { Refusal } from "./admission.js";
-import { Balance, CreditReturn } from "./credit.js";
+import { CreditReturn } from "./credit.js";
 import type { Traffic } from "./lanes.js";
 import { applyUpdate } from "./node-state.js";
+import { SendQueue } from "./send-queue.js";
 
 /** What a peer needs of its link. */
 export interface PeerLink {
@@ -24,10 +25,11 @@ export interface PeerLink {
 /** Where a node's incoming messages go. */
 export interface Inbox {
   readonly jobs: JobQueue;
-  /** True if the call was queued; otherwise it has been refused. */
+  /** True if the call was queued; otherwise it has been answered. */
   deliver(delivery: Delivery): boolean;
   /** True if the event was queued for anyone. */
-  multicast(frame: Multicast, cost: number): boolean;
+  multicast(from: Peer, event: Multicast, cost: number): boolean;
+  reroute(from: Peer, reroute: Reroute): void;
 }
 
 /** The node that a peer belongs to. */
@@ -37,23 +39,12 @@ export interface PeerOwner {
   peerUpdated(peer: Peer): void;
 }
 
-/** The calls, replies and credit of one ready link. */
+/** The node at the other end of a ready link, and the calls, replies and credit that pass between the two. */
 export class Peer implements Origin {
   sealed = false;
-  private gone = false;
-  private sealOwed = false;
-  private readonly outbound: Balance;
+  gone = false;
+  private readonly outbound: SendQueue;
   private readonly inbound: CreditReturn;
-  private readonly pending = new PendingCalls();
-  private readonly waiting = new Waitlist(
-    (call) =>
-      notRun(
-        "DeadlineExceeded",
-        `${call.label} was not sent: ${this.rid} gave no credit within the send timeout`,
-      ),
-    // Later, because the last call leaves the list just before its frame is sent.
-    () => this.sealOwed && this.env.clock.defer(() => this.sendSeal()),
-  );
 
   constructor(
     private readonly env: Environment,
@@ -62,7 +53,7 @@ export class Peer implements Origin {
     private readonly limits: Limits,
     private readonly owner: PeerOwner,
   ) {
-    this.outbound = new Balance(limits.windowBytes);
+    this.outbound = new SendQueue(env, (body) => link.send(body), info.rid, limits.windowBytes);
     this.inbound = new CreditReturn(env.limits.windowBytes);
   }
 
@@ -71,18 +62,14 @@ export class Peer implements Origin {
   }
 
   get load(): { creditBytes: number; waitingCalls: number; pendingRequests: number } {
-    return {
-      creditBytes: this.outbound.bytes,
-      waitingCalls: this.waiting.size,
-      pendingRequests: this.pending.size,
-    };
+    const { credit, waitingCalls, pending } = this.outbound;
+    return { creditBytes: credit.bytes, waitingCalls, pendingRequests: pending.size };
   }
 
   submit(call: Call): void {
     const excess = this.excess("message", call.frame.payload);
     if (excess) call.fail(notRun("CapacityExceeded", excess));
-    else if (this.outbound.available && this.waiting.size === 0) this.transmit(call);
-    else call.wait(this.waiting);
+    else this.outbound.submit(call);
   }
 
   reply(reply: Reply): void {
@@ -95,39 +82,53 @@ export class Peer implements Origin {
       message = overLimit(`the backlog of replies to ${this.rid}`, unreadBytes, "limits.unreadBytes", cap);
       if (unreadBytes > 2 * cap) return this.link.abort({ reason: "Timeout", message });
     }
-    const failure = message && {
-      code: ErrorCode.CapacityExceeded,
-      notRun: reply.failure?.notRun ?? false,
-      message,
-    };
-    this.link.send({ type: "Reply", value: failure ? { callId: reply.callId, format: 0, failure } : reply });
+    const value = message
+      ? { ...reply, ...failed("CapacityExceeded", message, undefined, reply.failure?.notRun) }
+      : reply;
+    this.link.send({ type: "Reply", value });
   }
 
-  sendUpdate({ generation, revision, state, channels }: NodeInfo): void {
-    this.link.send({ type: "Update", value: { generation, revision, state, channels } });
+  pause({ kind, target }: Routed, forMs: number): void {
+    this.tell({ type: "Pause", value: { kind, target, forMs } });
+  }
+
+  reroute({ kind, target }: Reroute): void {
+    this.tell({ type: "Reroute", value: { kind, target } });
+  }
+
+  sendUpdate({ generation, revision, state, channels, placement }: NodeInfo): void {
+    this.tell({
+      type: "Update",
+      value: { generation, revision, state, channels, placementWeight: placement?.weight ?? 0 },
+    });
   }
 
   /** SD-3: call it when the peer's state is new. */
   noteState(previous: HostState | undefined): void {
-    if (this.info.state !== HostState.Draining || previous === HostState.Draining) return;
-    this.sealOwed = true;
-    this.sendSeal();
+    if (this.info.state === HostState.Draining && previous !== HostState.Draining) this.outbound.seal();
   }
 
   readonly receive = (body: Traffic, length: number): void => {
+    const cost = costOf(length);
     switch (body.type) {
       case "Routed":
-        if (this.charge(body.value, length)) this.settle(this.deliver(body.value, length), length);
+        if (this.charge(body.value, cost)) this.settle(this.deliver(body.value, cost), cost);
         return;
       case "Multicast":
-        if (this.charge(body.value, length))
-          this.settle(this.owner.inbox.multicast(body.value, costOf(length)), length);
+        if (this.charge(body.value, cost))
+          this.settle(this.owner.inbox.multicast(this, body.value, cost), cost);
         return;
       case "Reply":
-        if (this.fits(body.value)) this.pending.answer(body.value);
+        if (this.fits(body.value)) this.outbound.pending.answer(body.value);
         return;
       case "Credit":
-        return this.credited(body.value.bytes);
+        if (!this.outbound.grant(body.value.bytes)) this.malformed("more credit came back than was spent");
+        return;
+      case "Pause":
+        if (!this.gone) this.outbound.pause(body.value);
+        return;
+      case "Reroute":
+        return this.owner.inbox.reroute(this, body.value);
       case "Update":
         return this.updated(body.value);
       case "Sealed":
@@ -142,20 +143,18 @@ export class Peer implements Origin {
     this.failCalls("Unavailable", cause);
   }
 
-  failCalls(code: CodeName, cause: string): void {
-    this.waiting.failAll(code, cause);
-    this.pending.failAll(code, cause);
+  failCalls(code: ErrorCode, cause: string): void {
+    this.outbound.failAll(code, cause);
   }
 
-  private transmit(call: Call): void {
-    call.accept(this.pending);
-    this.outbound.spend(costOf(this.link.send({ type: "Routed", value: call.frame })));
+  private tell(body: Traffic): void {
+    if (!this.gone) this.link.send(body);
   }
 
-  private deliver(frame: Routed, length: number): boolean {
+  private deliver(frame: Routed, cost: number): boolean {
     // SD-8: while the link closes, a send is still worth handling, but a request could not be answered.
     if (this.gone && frame.callId !== 0) return false;
-    return this.owner.inbox.deliver(new Delivery(this.env, this, frame, length));
+    return this.owner.inbox.deliver(new Delivery(this.env, this, frame, cost));
   }
 
   /** CL-3. */
@@ -174,31 +173,23 @@ export class Peer implements Origin {
     return this.malformed(overLimit("a payload", payload.length, "limits.messageBytes", messageBytes));
   }
 
-  private charge(frame: Routed | Multicast, length: number): boolean {
+  private charge(frame: Routed | Multicast, cost: number): boolean {
     if (!this.inbound.available) return this.malformed("a message was sent with no credit");
-    this.inbound.spend(costOf(length));
+    this.inbound.spend(cost);
     return this.fits(frame);
   }
 
-  private settle(queued: boolean, length: number): void {
+  private settle(queued: boolean, cost: number): void {
     const { jobs } = this.owner.inbox;
-    if (!queued || !jobs.paused) return this.sendCredit(this.inbound.fallDue(costOf(length)));
-    this.inbound.withhold(costOf(length));
+    if (!queued || !jobs.paused) return this.sendCredit(this.inbound.fallDue(cost));
+    this.inbound.withhold(cost);
     jobs.onResume(this.resume);
   }
 
   private readonly resume = (): void => this.sendCredit(this.inbound.resume());
 
   private sendCredit(bytes: number): void {
-    if (bytes > 0 && !this.gone) this.link.send({ type: "Credit", value: { bytes } });
-  }
-
-  private credited(bytes: number): void {
-    if (!this.outbound.grant(bytes)) return void this.malformed("more credit came back than was spent");
-    for (const call of this.waiting) {
-      if (!this.outbound.available) return;
-      this.transmit(call);
-    }
+    if (bytes > 0) this.tell({ type: "Credit", value: { bytes } });
   }
 
   private updated(update: Update): void {
@@ -209,12 +200,6 @@ export class Peer implements Origin {
     this.info = info;
     this.owner.peerUpdated(this);
     this.noteState(previous.state);
-  }
-
-  private sendSeal(): void {
-    if (!this.sealOwed || this.waiting.size > 0 || this.gone) return;
-    this.sealOwed = false;
-    this.link.send({ type: "Sealed", value: {} });
   }
 
   private malformed(message: string): false {

@@ -29,3 +29,12 @@ export function isLoopback({ host }: Endpoint): boolean {
 export function isWildcard({ host }: Endpoint): boolean {
   return /^[0.:]+$/.test(host);
 }
+
+/** HS-4: what others are told to dial. An advertised address with no port takes the one that was bound. */
+export function advertisedEndpoint(
+  listen: Endpoint,
+  advertise: Endpoint | undefined,
+  boundPort: number,
+): string {
+  return formatEndpoint({ host: (advertise ?? listen).host, port: advertise?.port || boundPort });
+}

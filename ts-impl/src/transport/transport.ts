@@ -39,11 +39,26 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+export interface PublishOptions {
+  readonly endpoint: Endpoint;
+  readonly trust: TrustProfile | undefined;
+  /** About how much is kept for a slow subscriber, before batches are dropped for it. */
+  readonly backlogBytes: number;
+}
+
+/** Sends each batch to every subscriber. */
+export interface Broadcast extends Listener {
+  send(batch: Uint8Array): void;
+}
+
 /** One host's way to the network. It is passed in, so that a cluster can run in memory. */
 export interface Transport {
   listen(options: ListenOptions, accept: (pipe: Pipe) => PipeHandler): Promise<Listener>;
   /** Batches may be sent at once. The handler is never called before this returns. */
   dial(options: DialOptions, handler: PipeHandler): Pipe;
+  publish(options: PublishOptions, onSubscriber: () => void): Promise<Broadcast>;
+  /** Like `dial`, to a publisher. Nothing can be sent on the pipe. */
+  subscribe(options: DialOptions, handler: PipeHandler): Pipe;
   /** Releases what its sockets shared, once they are closed. */
   close(): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { Dealer, type Context, type Event } from "zeromq";
+import { Dealer, Subscriber, type Context, type Event } from "zeromq";
 import { messageOf } from "../core/errors.js";
 import type { DialOptions, Pipe, PipeHandler } from "./transport.js";
 import { Inlet, readAll, resolve, socketOptions } from "./zeromq-socket.js";
@@ -6,8 +6,11 @@ import { Inlet, readAll, resolve, socketOptions } from "./zeromq-socket.js";
 /** As good as never. -1 would say so, but it also discards input that has not been read. */
 const NO_RECONNECT = 2 ** 30;
 
+/** In batches. No credit holds a publisher back, so this is what bounds the memory of a subscriber that stalls. */
+const SUBSCRIBER_BACKLOG = 1_000;
+
 /** SE-5: why a monitor's event means the end of the connection, if it does. */
-export function endingOf(event: Event, encrypted: boolean): string | undefined {
+function endingOf(event: Event, encrypted: boolean): string | undefined {
   switch (event.type) {
     case "close":
     case "connect:retry":
@@ -26,14 +29,19 @@ export function endingOf(event: Event, encrypted: boolean): string | undefined {
   }
 }
 
-/** One connection that this node dialed: a DEALER that is used once. */
-export class DealerPipe implements Pipe {
+/** One connection that this node dialed: a DEALER, or a SUB, that is used once. */
+export class DialedPipe implements Pipe {
   private readonly inlet = new Inlet();
-  private socket: Dealer | undefined;
+  private socket: Dealer | Subscriber | undefined;
   /** What was sent while the name was being looked up. */
   private backlog: Uint8Array[] = [];
 
-  constructor(context: Context, options: DialOptions, handler: PipeHandler) {
+  constructor(
+    private readonly type: "dealer" | "subscriber",
+    context: Context,
+    options: DialOptions,
+    handler: PipeHandler,
+  ) {
     this.inlet.handler = handler;
     this.connect(context, options).catch((error: unknown) => this.end(messageOf(error)));
   }
@@ -41,7 +49,7 @@ export class DealerPipe implements Pipe {
   send(batch: Uint8Array): void {
     if (!this.socket) this.backlog.push(batch);
     // A send fails only if the connection has ended, and the monitor has the better account of that.
-    else if (!this.socket.closed) this.socket.send(batch).catch(() => {});
+    else if (this.socket instanceof Dealer && !this.socket.closed) this.socket.send(batch).catch(() => {});
   }
 
   close(): void {
@@ -55,7 +63,7 @@ export class DealerPipe implements Pipe {
   ): Promise<void> {
     const { address, ipv6 } = await resolve(endpoint);
     if (!this.inlet.handler) return;
-    const socket = (this.socket = new Dealer({
+    const options = {
       ...socketOptions(context, maxBatchBytes, trust !== undefined),
       ...(trust && {
         curveServerKey: serverKey,
@@ -64,7 +72,14 @@ export class DealerPipe implements Pipe {
       }),
       reconnectInterval: NO_RECONNECT,
       ipv6,
-    }));
+    };
+    // A SUB cannot take the options of sending, and sends nothing but its subscription.
+    const { sendTimeout, sendHighWaterMark, ...receiving } = options;
+    const socket = (this.socket =
+      this.type === "dealer"
+        ? new Dealer({ ...receiving, sendTimeout, sendHighWaterMark })
+        : new Subscriber({ ...receiving, linger: 0, receiveHighWaterMark: SUBSCRIBER_BACKLOG }));
+    if (socket instanceof Subscriber) socket.subscribe();
     void this.watch(socket.events, trust !== undefined);
     socket.connect(address);
     for (const batch of this.backlog.splice(0)) this.send(batch);

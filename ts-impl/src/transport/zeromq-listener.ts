@@ -1,8 +1,7 @@
 import { Router, type Context, type Event } from "zeromq";
-import { parseEndpoint } from "./endpoint.js";
 import type { Listener, ListenOptions, Pipe, PipeHandler } from "./transport.js";
 import type { CurveServerOptions } from "./zap.js";
-import { Inlet, readAll, resolve, socketOptions } from "./zeromq-socket.js";
+import { bindTo, Inlet, readAll, socketOptions } from "./zeromq-socket.js";
 
 /**
  * When to probe after a disconnect, in milliseconds. The monitor can tell of it before the ROUTER
@@ -61,10 +60,7 @@ export class RouterListener implements Listener {
   }
 
   async bind(): Promise<void> {
-    const { address, ipv6 } = await resolve(this.options.endpoint);
-    this.socket.ipv6 = ipv6;
-    await this.socket.bind(address);
-    this.port = parseEndpoint(this.socket.lastEndpoint!)!.port;
+    this.port = await bindTo(this.socket, this.options.endpoint);
     void readAll(this.socket, (parts) => this.pipeOf(parts[0]!).inlet.receive(parts[1]!, parts.length - 2));
   }
 

@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { setImmediate } from "node:timers/promises";
 import type { Context, Readable, Socket } from "zeromq";
-import { formatEndpoint, type Endpoint } from "./endpoint.js";
+import { formatEndpoint, parseEndpoint, type Endpoint } from "./endpoint.js";
 import type { PipeHandler } from "./transport.js";
 
 /** Options that every socket of a link has. */
@@ -34,6 +34,14 @@ interface SocketOptions {
 export async function resolve({ host, port }: Endpoint): Promise<{ address: string; ipv6: boolean }> {
   const { address, family } = await lookup(host, { order: "ipv4first" });
   return { address: formatEndpoint({ host: address, port }), ipv6: family === 6 };
+}
+
+/** Resolves to the port that was really bound. */
+export async function bindTo(socket: Socket, endpoint: Endpoint): Promise<number> {
+  const { address, ipv6 } = await resolve(endpoint);
+  socket.ipv6 = ipv6;
+  await socket.bind(address);
+  return parseEndpoint(socket.lastEndpoint!)!.port;
 }
 
 /** Reads a socket until it is closed. */

@@ -46,18 +46,30 @@ import {
   type RoutedInput,
 } from "./message.js";
 import {
+  $readBeacon,
   $readCredit,
+  $readPause,
   $readPing,
   $readPong,
+  $readReroute,
+  $writeBeacon,
   $writeCredit,
+  $writePause,
   $writePing,
   $writePong,
+  $writeReroute,
+  type Beacon,
+  type BeaconInput,
   type Credit,
   type CreditInput,
+  type Pause,
+  type PauseInput,
   type Ping,
   type PingInput,
   type Pong,
   type PongInput,
+  type Reroute,
+  type RerouteInput,
 } from "./control.js";
 
 /** New kinds are only ever appended. */
@@ -75,6 +87,9 @@ export type Body =
   | { type: "Credit"; value: Credit }
   | { type: "Ping"; value: Ping }
   | { type: "Pong"; value: Pong }
+  | { type: "Pause"; value: Pause }
+  | { type: "Reroute"; value: Reroute }
+  | { type: "Beacon"; value: Beacon }
   | $.UnknownMember;
 
 /** A {@link Body} to encode. */
@@ -92,6 +107,9 @@ export type BodyInput =
   | { type: "Credit"; value: CreditInput }
   | { type: "Ping"; value: PingInput }
   | { type: "Pong"; value: PongInput }
+  | { type: "Pause"; value: PauseInput }
+  | { type: "Reroute"; value: RerouteInput }
+  | { type: "Beacon"; value: BeaconInput }
   | $.UnknownMember;
 
 export interface Frame {
@@ -151,6 +169,15 @@ export function $writeBody(w: $.Writer, at: number, union: BodyInput, depth: num
       case "Pong":
         w.link(at, $writePong(w, union.value, depth + 1, ".value"));
         return 13;
+      case "Pause":
+        w.link(at, $writePause(w, union.value, depth + 1, ".value"));
+        return 14;
+      case "Reroute":
+        w.link(at, $writeReroute(w, union.value, depth + 1, ".value"));
+        return 15;
+      case "Beacon":
+        w.link(at, $writeBeacon(w, union.value, depth + 1, ".value"));
+        return 16;
       default:
         return $.refuseMember("Body", union);
     }
@@ -189,6 +216,12 @@ export function $readBody(r: $.Reader, tag: number, at: number, depth: number): 
       return { type: "Ping", value: $readPing(r, r.member(at, 4), depth + 1) };
     case 13:
       return { type: "Pong", value: $readPong(r, r.member(at, 4), depth + 1) };
+    case 14:
+      return { type: "Pause", value: $readPause(r, r.member(at, 4), depth + 1) };
+    case 15:
+      return { type: "Reroute", value: $readReroute(r, r.member(at, 4), depth + 1) };
+    case 16:
+      return { type: "Beacon", value: $readBeacon(r, r.member(at, 4), depth + 1) };
     default:
       return { type: "$unknown", tag };
   }

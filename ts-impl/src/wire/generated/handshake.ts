@@ -20,6 +20,14 @@ export const Lane = {
 } as const;
 export type Lane = number;
 
+/** What an object is, which decides how it comes to be. */
+export const ObjectClass = {
+  Actor: 0,
+  UserSpot: 1,
+  InstanceSpot: 2,
+} as const;
+export type ObjectClass = number;
+
 /** What a node does with Spots and Actors. */
 export const ObjectRole = {
   None: 0,
@@ -52,6 +60,14 @@ export const RejectReason = {
   LaneLost: 11,
 } as const;
 export type RejectReason = number;
+
+/** What becomes of an object when its host moves its work away. */
+export const RelocationPolicy = {
+  Disable: 0,
+  Recreate: 1,
+  Preserve: 2,
+} as const;
+export type RelocationPolicy = number;
 
 /** What the two ends of a link are to each other. */
 export const Topology = {
@@ -91,6 +107,8 @@ export interface ChannelWeight {
   name: string;
   /** 0 to 10000. */
   weight: number;
+  /** The node takes this channel's multicast events, and serves none of its calls. */
+  eventsOnly: boolean;
 }
 
 /** A {@link ChannelWeight} to encode. */
@@ -98,6 +116,8 @@ export interface ChannelWeightInput {
   name: string;
   /** 0 to 10000. */
   weight?: number | undefined;
+  /** The node takes this channel's multicast events, and serves none of its calls. */
+  eventsOnly?: boolean | undefined;
 }
 
 /** A channel that a node serves. */
@@ -190,7 +210,7 @@ export interface LimitsInput {
 export const Limits: $.TableCodec<LimitsInput, Limits> =
   /* @__PURE__ */ $.table("Limits", $writeLimits, $readLimits);
 
-/** What a node says of itself. */
+/** What a node says of itself, in the handshake and as the body of its descriptor in the store. */
 export interface NodeInfo {
   rid: string;
   /** Random and not zero. It names one run of the node, and is only ever compared for equality. */
@@ -208,6 +228,8 @@ export interface NodeInfo {
   trustProfile?: string | undefined;
   /** The node's CURVE public key in Z85. Absent without CURVE. */
   publicKey?: string | undefined;
+  /** Present if the role is Server. */
+  placement?: Placement | undefined;
 }
 
 /** A {@link NodeInfo} to encode. */
@@ -228,11 +250,63 @@ export interface NodeInfoInput {
   trustProfile?: string | undefined;
   /** The node's CURVE public key in Z85. Absent without CURVE. */
   publicKey?: string | undefined;
+  /** Present if the role is Server. */
+  placement?: PlacementInput | undefined;
 }
 
-/** What a node says of itself. */
+/** What a node says of itself, in the handshake and as the body of its descriptor in the store. */
 export const NodeInfo: $.TableCodec<NodeInfoInput, NodeInfo> =
   /* @__PURE__ */ $.table("NodeInfo", $writeNodeInfo, $readNodeInfo);
+
+/** A type of object that a node can host. */
+export interface ObjectType {
+  name: string;
+  objectClass: ObjectClass;
+  relocation: RelocationPolicy;
+  /** The most objects of this type on the node. Zero for no limit. */
+  limit: number;
+}
+
+/** A {@link ObjectType} to encode. */
+export interface ObjectTypeInput {
+  name: string;
+  objectClass?: ObjectClass | undefined;
+  relocation?: RelocationPolicy | undefined;
+  /** The most objects of this type on the node. Zero for no limit. */
+  limit?: number | undefined;
+}
+
+/** A type of object that a node can host. */
+export const ObjectType: $.TableCodec<ObjectTypeInput, ObjectType> =
+  /* @__PURE__ */ $.table("ObjectType", $writeObjectType, $readObjectType);
+
+/** What an object server offers. Rules: spec/placement.md. */
+export interface Placement {
+  /** 0 to 10000. */
+  weight: number;
+  entrySpotId?: string | undefined;
+  /** Zero for no limit. */
+  actorLimit: number;
+  /** User and Instance Spots together. Zero for no limit. */
+  spotLimit: number;
+  types?: ObjectType[] | undefined;
+}
+
+/** A {@link Placement} to encode. */
+export interface PlacementInput {
+  /** 0 to 10000. */
+  weight?: number | undefined;
+  entrySpotId?: string | undefined;
+  /** Zero for no limit. */
+  actorLimit?: number | undefined;
+  /** User and Instance Spots together. Zero for no limit. */
+  spotLimit?: number | undefined;
+  types?: readonly ObjectTypeInput[] | undefined;
+}
+
+/** What an object server offers. Rules: spec/placement.md. */
+export const Placement: $.TableCodec<PlacementInput, Placement> =
+  /* @__PURE__ */ $.table("Placement", $writePlacement, $readPlacement);
 
 /** Ends a link at once. */
 export interface Reject {
@@ -276,6 +350,7 @@ export interface Update {
   revision: bigint;
   state: HostState;
   channels?: ChannelWeight[] | undefined;
+  placementWeight: number;
 }
 
 /** A {@link Update} to encode. */
@@ -284,6 +359,7 @@ export interface UpdateInput {
   revision?: bigint | undefined;
   state?: HostState | undefined;
   channels?: readonly ChannelWeightInput[] | undefined;
+  placementWeight?: number | undefined;
 }
 
 /** The parts of a NodeInfo that change during a run, all of them each time. */
@@ -338,9 +414,11 @@ export function $writeChannelWeight(w: $.Writer, value: ChannelWeightInput, dept
     w.object(value);
     const name = value.name;
     const weight = value.weight;
-    const table = w.startTable(2, 10, 4, depth);
+    const eventsOnly = value.eventsOnly;
+    const table = w.startTable(3, 11, 4, depth);
     const name$at = w.field(0, 4);
     if (weight !== undefined && weight !== 0) w.uint16(w.field(1, 2), weight, ".weight");
+    if (eventsOnly !== undefined && eventsOnly !== false) w.bool(w.field(2, 1), eventsOnly, ".eventsOnly");
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     return table;
@@ -356,6 +434,7 @@ export function $readChannelWeight(r: $.Reader, table: number, depth: number): C
   return {
     name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("ChannelWeight.name"),
     weight: (at = slots > 1 ? r.field(table, vtable, 1, 2) : 0) ? r.uint16(at) : 0,
+    eventsOnly: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.bool(at) : false,
   };
 }
 
@@ -483,7 +562,8 @@ export function $writeNodeInfo(w: $.Writer, value: NodeInfoInput, depth: number,
     const channels = value.channels;
     const trustProfile = value.trustProfile;
     const publicKey = value.publicKey;
-    const table = w.startTable(10, 46, 8, depth);
+    const placement = value.placement;
+    const table = w.startTable(11, 50, 8, depth);
     if (generation !== undefined && generation !== 0n) w.uint64(w.field(1, 8), generation, ".generation");
     if (revision !== undefined && revision !== 0n) w.uint64(w.field(2, 8), revision, ".revision");
     const rid$at = w.field(0, 4);
@@ -492,6 +572,7 @@ export function $writeNodeInfo(w: $.Writer, value: NodeInfoInput, depth: number,
     const channels$at = channels != null ? w.field(7, 4) : 0;
     const trustProfile$at = trustProfile != null ? w.field(8, 4) : 0;
     const publicKey$at = publicKey != null ? w.field(9, 4) : 0;
+    const placement$at = placement != null ? w.field(10, 4) : 0;
     if (state !== undefined && state !== 0) w.uint8(w.field(3, 1), state, ".state");
     if (role !== undefined && role !== 0) w.uint8(w.field(4, 1), role, ".role");
     w.endTable();
@@ -501,6 +582,7 @@ export function $writeNodeInfo(w: $.Writer, value: NodeInfoInput, depth: number,
     if (channels != null) w.link(channels$at, $writeVector$$ChannelWeight(w, channels, 4, depth, ".channels"));
     if (trustProfile != null) w.link(trustProfile$at, w.string(trustProfile, ".trustProfile"));
     if (publicKey != null) w.link(publicKey$at, w.string(publicKey, ".publicKey"));
+    if (placement != null) w.link(placement$at, $writePlacement(w, placement, depth + 1, ".placement"));
     return table;
   } catch (error) {
     throw $.within(error, path);
@@ -522,6 +604,75 @@ export function $readNodeInfo(r: $.Reader, table: number, depth: number): NodeIn
     channels: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? $readList$$ChannelWeight(r, at + 4, r.vector(at, 4), depth) : undefined,
     trustProfile: (at = slots > 8 ? r.pointer(table, vtable, 8) : 0) ? r.string(at) : undefined,
     publicKey: (at = slots > 9 ? r.pointer(table, vtable, 9) : 0) ? r.string(at) : undefined,
+    placement: (at = slots > 10 ? r.pointer(table, vtable, 10) : 0) ? $readPlacement(r, at, depth + 1) : undefined,
+  };
+}
+
+export function $writeObjectType(w: $.Writer, value: ObjectTypeInput, depth: number, path: string): number {
+  try {
+    w.object(value);
+    const name = value.name;
+    const objectClass = value.objectClass;
+    const relocation = value.relocation;
+    const limit = value.limit;
+    const table = w.startTable(4, 14, 4, depth);
+    const name$at = w.field(0, 4);
+    if (limit !== undefined && limit !== 0) w.uint32(w.field(3, 4), limit, ".limit");
+    if (objectClass !== undefined && objectClass !== 0) w.uint8(w.field(1, 1), objectClass, ".objectClass");
+    if (relocation !== undefined && relocation !== 0) w.uint8(w.field(2, 1), relocation, ".relocation");
+    w.endTable();
+    w.link(name$at, w.string(name, ".name"));
+    return table;
+  } catch (error) {
+    throw $.within(error, path);
+  }
+}
+
+export function $readObjectType(r: $.Reader, table: number, depth: number): ObjectType {
+  const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
+  let at: number;
+  return {
+    name: (at = slots > 0 ? r.pointer(table, vtable, 0) : 0) ? r.string(at) : r.missing("ObjectType.name"),
+    objectClass: (at = slots > 1 ? r.field(table, vtable, 1, 1) : 0) ? r.uint8(at) : 0,
+    relocation: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.uint8(at) : 0,
+    limit: (at = slots > 3 ? r.field(table, vtable, 3, 4) : 0) ? r.uint32(at) : 0,
+  };
+}
+
+export function $writePlacement(w: $.Writer, value: PlacementInput, depth: number, path: string): number {
+  try {
+    w.object(value);
+    const weight = value.weight;
+    const entrySpotId = value.entrySpotId;
+    const actorLimit = value.actorLimit;
+    const spotLimit = value.spotLimit;
+    const types = value.types;
+    const table = w.startTable(5, 22, 4, depth);
+    const entrySpotId$at = entrySpotId != null ? w.field(1, 4) : 0;
+    if (actorLimit !== undefined && actorLimit !== 0) w.uint32(w.field(2, 4), actorLimit, ".actorLimit");
+    if (spotLimit !== undefined && spotLimit !== 0) w.uint32(w.field(3, 4), spotLimit, ".spotLimit");
+    const types$at = types != null ? w.field(4, 4) : 0;
+    if (weight !== undefined && weight !== 0) w.uint16(w.field(0, 2), weight, ".weight");
+    w.endTable();
+    if (entrySpotId != null) w.link(entrySpotId$at, w.string(entrySpotId, ".entrySpotId"));
+    if (types != null) w.link(types$at, $writeVector$$ObjectType(w, types, 4, depth, ".types"));
+    return table;
+  } catch (error) {
+    throw $.within(error, path);
+  }
+}
+
+export function $readPlacement(r: $.Reader, table: number, depth: number): Placement {
+  const vtable = r.vtable(table, depth);
+  const slots = r.slots(vtable);
+  let at: number;
+  return {
+    weight: (at = slots > 0 ? r.field(table, vtable, 0, 2) : 0) ? r.uint16(at) : 0,
+    entrySpotId: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? r.string(at) : undefined,
+    actorLimit: (at = slots > 2 ? r.field(table, vtable, 2, 4) : 0) ? r.uint32(at) : 0,
+    spotLimit: (at = slots > 3 ? r.field(table, vtable, 3, 4) : 0) ? r.uint32(at) : 0,
+    types: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readList$$ObjectType(r, at + 4, r.vector(at, 4), depth) : undefined,
   };
 }
 
@@ -578,10 +729,12 @@ export function $writeUpdate(w: $.Writer, value: UpdateInput, depth: number, pat
     const revision = value.revision;
     const state = value.state;
     const channels = value.channels;
-    const table = w.startTable(4, 25, 8, depth);
+    const placementWeight = value.placementWeight;
+    const table = w.startTable(5, 27, 8, depth);
     if (generation !== undefined && generation !== 0n) w.uint64(w.field(0, 8), generation, ".generation");
     if (revision !== undefined && revision !== 0n) w.uint64(w.field(1, 8), revision, ".revision");
     const channels$at = channels != null ? w.field(3, 4) : 0;
+    if (placementWeight !== undefined && placementWeight !== 0) w.uint16(w.field(4, 2), placementWeight, ".placementWeight");
     if (state !== undefined && state !== 0) w.uint8(w.field(2, 1), state, ".state");
     w.endTable();
     if (channels != null) w.link(channels$at, $writeVector$$ChannelWeight(w, channels, 4, depth, ".channels"));
@@ -600,6 +753,7 @@ export function $readUpdate(r: $.Reader, table: number, depth: number): Update {
     revision: (at = slots > 1 ? r.field(table, vtable, 1, 8) : 0) ? r.uint64(at) : 0n,
     state: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.uint8(at) : 0,
     channels: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readList$$ChannelWeight(r, at + 4, r.vector(at, 4), depth) : undefined,
+    placementWeight: (at = slots > 4 ? r.field(table, vtable, 4, 2) : 0) ? r.uint16(at) : 0,
   };
 }
 
@@ -640,5 +794,25 @@ function $writeVector$$ChannelWeight(w: $.Writer, items: readonly ChannelWeightI
 function $readList$$ChannelWeight(r: $.Reader, at: number, length: number, depth: number): ChannelWeight[] {
   const items: ChannelWeight[] = [];
   for (let index = 0; index < length; index++) items.push($readChannelWeight(r, r.follow(at + 4 * index, 4), depth + 1));
+  return items;
+}
+
+function $writeVector$$ObjectType(w: $.Writer, items: readonly ObjectTypeInput[], align: number, depth: number, path: string): number {
+  const length = w.list(items, path);
+  const at = w.vector(length, 4, align);
+  let index = 0;
+  try {
+    for (; index < length; index++) {
+      w.link(at + 4 + 4 * index, $writeObjectType(w, items[index]!, depth + 1, ""));
+    }
+  } catch (error) {
+    throw $.within(error, path, index);
+  }
+  return at;
+}
+
+function $readList$$ObjectType(r: $.Reader, at: number, length: number, depth: number): ObjectType[] {
+  const items: ObjectType[] = [];
+  for (let index = 0; index < length; index++) items.push($readObjectType(r, r.follow(at + 4 * index, 4), depth + 1));
   return items;
 }

@@ -20,6 +20,19 @@ export const ErrorCode = {
 } as const;
 export type ErrorCode = number;
 
+/** What a Routed frame asks of an object. Rules: spec/objects.md. */
+export const Operation = {
+  /** Run the handler of `packet`. */
+  Call: 0,
+  /** Create it here unless it exists. The payload is its arguments, and the result a Placed. */
+  Create: 1,
+  /** Bring it up here unless it is up, for messages that are about to follow. The result is a Placed. */
+  Activate: 2,
+  /** The payload is a Destroy, and the result a Destroyed. */
+  Destroy: 3,
+} as const;
+export type Operation = number;
+
 /** How a payload is encoded. */
 export const PayloadFormat = {
   Bytes: 0,
@@ -75,7 +88,7 @@ export interface MetadataEntryInput {
 export const MetadataEntry: $.TableCodec<MetadataEntryInput, MetadataEntry> =
   /* @__PURE__ */ $.table("MetadataEntry", $writeMetadataEntry, $readMetadataEntry);
 
-/** An event for every Spot on the receiving node that subscribes to the topic. */
+/** An event, for every subscriber on the receiving node. Rules: spec/multicast.md and spec/fanout.md. */
 export interface Multicast {
   format: PayloadFormat;
   channel: string;
@@ -85,6 +98,8 @@ export interface Multicast {
   metadata?: MetadataEntry[] | undefined;
   traceparent?: string | undefined;
   tracestate?: string | undefined;
+  /** Counts its publisher's events, from 1. */
+  sequence: bigint;
 }
 
 /** A {@link Multicast} to encode. */
@@ -97,9 +112,11 @@ export interface MulticastInput {
   metadata?: readonly MetadataEntryInput[] | undefined;
   traceparent?: string | undefined;
   tracestate?: string | undefined;
+  /** Counts its publisher's events, from 1. */
+  sequence?: bigint | undefined;
 }
 
-/** An event for every Spot on the receiving node that subscribes to the topic. */
+/** An event, for every subscriber on the receiving node. Rules: spec/multicast.md and spec/fanout.md. */
 export const Multicast: $.TableCodec<MulticastInput, Multicast> =
   /* @__PURE__ */ $.table("Multicast", $writeMulticast, $readMulticast);
 
@@ -144,6 +161,13 @@ export interface Routed {
   /** W3C trace context. */
   traceparent?: string | undefined;
   tracestate?: string | undefined;
+  operation: Operation;
+  /** Instance intent: bring the Instance Spot up if it is missing. */
+  activate: boolean;
+  /** The stable type that the caller expects. */
+  objectType?: string | undefined;
+  /** The id of the Actor whose handler made this call. */
+  sender?: string | undefined;
 }
 
 /** A {@link Routed} to encode. */
@@ -163,6 +187,13 @@ export interface RoutedInput {
   /** W3C trace context. */
   traceparent?: string | undefined;
   tracestate?: string | undefined;
+  operation?: Operation | undefined;
+  /** Instance intent: bring the Instance Spot up if it is missing. */
+  activate?: boolean | undefined;
+  /** The stable type that the caller expects. */
+  objectType?: string | undefined;
+  /** The id of the Actor whose handler made this call. */
+  sender?: string | undefined;
 }
 
 /** A request or a one-way message for one handler. */
@@ -242,7 +273,9 @@ export function $writeMulticast(w: $.Writer, value: MulticastInput, depth: numbe
     const metadata = value.metadata;
     const traceparent = value.traceparent;
     const tracestate = value.tracestate;
-    const table = w.startTable(8, 33, 4, depth);
+    const sequence = value.sequence;
+    const table = w.startTable(9, 41, 8, depth);
+    if (sequence !== undefined && sequence !== 0n) w.uint64(w.field(8, 8), sequence, ".sequence");
     const channel$at = w.field(1, 4);
     const topic$at = w.field(2, 4);
     const packet$at = w.field(3, 4);
@@ -278,6 +311,7 @@ export function $readMulticast(r: $.Reader, table: number, depth: number): Multi
     metadata: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readList$$MetadataEntry(r, at + 4, r.vector(at, 4), depth) : undefined,
     traceparent: (at = slots > 6 ? r.pointer(table, vtable, 6) : 0) ? r.string(at) : undefined,
     tracestate: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? r.string(at) : undefined,
+    sequence: (at = slots > 8 ? r.field(table, vtable, 8, 8) : 0) ? r.uint64(at) : 0n,
   };
 }
 
@@ -327,7 +361,11 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     const metadata = value.metadata;
     const traceparent = value.traceparent;
     const tracestate = value.tracestate;
-    const table = w.startTable(10, 38, 4, depth);
+    const operation = value.operation;
+    const activate = value.activate;
+    const objectType = value.objectType;
+    const sender = value.sender;
+    const table = w.startTable(14, 48, 4, depth);
     if (callId !== undefined && callId !== 0) w.uint32(w.field(0, 4), callId, ".callId");
     if (timeLeftMs !== undefined && timeLeftMs !== 0) w.uint32(w.field(1, 4), timeLeftMs, ".timeLeftMs");
     const target$at = w.field(4, 4);
@@ -336,8 +374,12 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     const metadata$at = metadata != null ? w.field(7, 4) : 0;
     const traceparent$at = traceparent != null ? w.field(8, 4) : 0;
     const tracestate$at = tracestate != null ? w.field(9, 4) : 0;
+    const objectType$at = objectType != null ? w.field(12, 4) : 0;
+    const sender$at = sender != null ? w.field(13, 4) : 0;
     if (kind !== undefined && kind !== 0) w.uint8(w.field(2, 1), kind, ".kind");
     if (format !== undefined && format !== 0) w.uint8(w.field(3, 1), format, ".format");
+    if (operation !== undefined && operation !== 0) w.uint8(w.field(10, 1), operation, ".operation");
+    if (activate !== undefined && activate !== false) w.bool(w.field(11, 1), activate, ".activate");
     w.endTable();
     w.link(target$at, w.string(target, ".target"));
     w.link(packet$at, w.string(packet, ".packet"));
@@ -345,6 +387,8 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     if (metadata != null) w.link(metadata$at, $writeVector$$MetadataEntry(w, metadata, 4, depth, ".metadata"));
     if (traceparent != null) w.link(traceparent$at, w.string(traceparent, ".traceparent"));
     if (tracestate != null) w.link(tracestate$at, w.string(tracestate, ".tracestate"));
+    if (objectType != null) w.link(objectType$at, w.string(objectType, ".objectType"));
+    if (sender != null) w.link(sender$at, w.string(sender, ".sender"));
     return table;
   } catch (error) {
     throw $.within(error, path);
@@ -366,6 +410,10 @@ export function $readRouted(r: $.Reader, table: number, depth: number): Routed {
     metadata: (at = slots > 7 ? r.pointer(table, vtable, 7) : 0) ? $readList$$MetadataEntry(r, at + 4, r.vector(at, 4), depth) : undefined,
     traceparent: (at = slots > 8 ? r.pointer(table, vtable, 8) : 0) ? r.string(at) : undefined,
     tracestate: (at = slots > 9 ? r.pointer(table, vtable, 9) : 0) ? r.string(at) : undefined,
+    operation: (at = slots > 10 ? r.field(table, vtable, 10, 1) : 0) ? r.uint8(at) : 0,
+    activate: (at = slots > 11 ? r.field(table, vtable, 11, 1) : 0) ? r.bool(at) : false,
+    objectType: (at = slots > 12 ? r.pointer(table, vtable, 12) : 0) ? r.string(at) : undefined,
+    sender: (at = slots > 13 ? r.pointer(table, vtable, 13) : 0) ? r.string(at) : undefined,
   };
 }
 

@@ -1,0 +1,70 @@
+import type { SentBy } from "../contract/codec.js";
+import type { Contract } from "../contract/contract.js";
+import type { RequestOptions } from "./outbox.js";
+
+/** Where an object was when it was looked up. It never changes, and is no address: call an object by its id. */
+export interface ObjectRef {
+  readonly id: string;
+  readonly type: string;
+  /** Tells this object from an earlier or later one with the same id. Compare it for equality only. */
+  readonly generation: string;
+  readonly mesh: string;
+  readonly rid: string;
+}
+
+export interface CreateOptions extends RequestOptions {
+  /** Place it in this mesh. The default is any in which this host has an object role. */
+  readonly mesh?: string | undefined;
+}
+
+export interface GetOrCreateResult {
+  readonly ref: ObjectRef;
+  /** False if it existed already. */
+  readonly created: boolean;
+}
+
+/** A payload as a parameter, followed by others. It may be left out if the contract gives it no type. */
+export type WithPayload<Payload, Rest extends unknown[] = []> = void extends Payload
+  ? [payload?: Payload, ...Rest]
+  : [payload: Payload, ...Rest];
+
+/** What an object's creator passes: the arguments that its contract names, and options. */
+export type CreateArguments<C extends Contract> = WithPayload<
+  SentBy<C["lifecycle"]["create"]>,
+  [options?: CreateOptions]
+>;
+
+/** What can be done to Spots and Actors alike. A declined creation fails with `Rejected`. */
+export interface ObjectManager {
+  /** However many hosts ask at once, one object is created. The arguments of the others are not used. */
+  getOrCreate<C extends Contract>(
+    contract: C,
+    id: string,
+    ...rest: CreateArguments<C>
+  ): Promise<GetOrCreateResult>;
+  /** The object, if it is up and ready. It never brings one up. */
+  find(contract: Contract, id: string, options?: RequestOptions): Promise<ObjectRef | undefined>;
+  /** Every ready object of this type, in the order of their ids. It reads the store page by page. */
+  list(contract: Contract, options?: RequestOptions): AsyncIterable<ObjectRef>;
+  /**
+   * Ends the object after the messages that it already has. With a ref, it ends only that generation.
+   * False if there was nothing to end.
+   */
+  destroy(contract: Contract, object: string | ObjectRef, options?: RequestOptions): Promise<boolean>;
+}
+
+export interface SpotManager extends ObjectManager {
+  /** Creates a User Spot under a new random id. */
+  create<C extends Contract>(contract: C, ...rest: CreateArguments<C>): Promise<ObjectRef>;
+}
+
+export interface ActorManager extends ObjectManager {
+  /** Fails with `AlreadyExists` if the id is taken. */
+  create<C extends Contract>(contract: C, id: string, ...rest: CreateArguments<C>): Promise<ObjectRef>;
+}
+
+/** Creating, finding and ending objects. It needs a mesh with the role `client` or `server`. */
+export interface Managers {
+  readonly spots: SpotManager;
+  readonly actors: ActorManager;
+}

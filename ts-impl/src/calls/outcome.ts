@@ -1,0 +1,28 @@
+import type { Codec } from "../contract/codec.js";
+import type { ErrorCode as CodeName } from "../core/errors.js";
+import { FORMAT_TAGS } from "../wire/enums.js";
+import { ErrorCode, type Reply } from "../wire/generated/message.js";
+
+/** How a call ended at its receiver: a Reply that has yet to be addressed. */
+export type Outcome = Omit<Reply, "callId">;
+
+/** Messages can quote users' input, and a Reply has to fit its envelope (FR-8). */
+const MAX_MESSAGE_LENGTH = 4_000;
+
+/** What a one-way handler's success comes to. */
+export const HANDLED: Outcome = { format: 0, payload: undefined, failure: undefined };
+
+export function succeeded<T>(codec: Codec<T, unknown>, value: T): Outcome {
+  return { format: FORMAT_TAGS[codec.format], payload: codec.encode(value), failure: undefined };
+}
+
+/** The handler ran, or may have. */
+export function failed(code: CodeName, text: string, errorId?: string, notRun = false): Outcome {
+  const message = text.slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
+  return { format: 0, payload: undefined, failure: { code: ErrorCode[code], notRun, message, errorId } };
+}
+
+/** The call was turned away before its handler. */
+export function refused(code: CodeName, text: string): Outcome {
+  return failed(code, text, undefined, true);
+}

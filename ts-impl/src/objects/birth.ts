@@ -1,0 +1,80 @@
+// The steps by which any object comes up on this host, whatever brings it.
+import type { Trigger } from "../calls/context.js";
+import type { Claim, ClaimResult } from "../location/store.js";
+import { runHook } from "./hook-turn.js";
+import { LiveObject } from "./live-object.js";
+import { ObjectTimers } from "./object-timers.js";
+import type { ObjectType } from "./object-type.js";
+import type { Slot } from "./slot.js";
+import { SpotSubscriptions } from "./subscriptions.js";
+
+/** OW-7: takes the id and reserves room for it, in one step. */
+export async function claim(type: ObjectType, slot: Slot): Promise<{ result: ClaimResult; token: string }> {
+  const { env, location, node } = type.home;
+  const details: Omit<Claim, "token"> = {
+    kind: slot.kind,
+    id: slot.id,
+    type: type.storedName,
+    mesh: node.mesh,
+    rid: node.info.rid,
+    generation: String(env.random.token()),
+    reviveOnly: false,
+    ...type.home.capacityFor(type),
+  };
+  let token = "";
+  let tokenLease = "";
+  const result = await location.lease.write((writer) => {
+    // A claim that landed under a lease that has since been lost is void, and must not be mistaken for this one.
+    if (tokenLease !== writer.lease) [token, tokenLease] = [newToken(type), writer.lease];
+    return location.store.claim(writer, { ...details, token });
+  });
+  return { result, token };
+}
+
+export function newToken({ home }: ObjectType): string {
+  return home.env.random.token().toString(36);
+}
+
+/** Puts an object in its slot. It gets no messages and no ticks yet. */
+export function install(type: ObjectType, slot: Slot, token: string, generation: string): LiveObject {
+  const object = (slot.object = new LiveObject(type, slot, token, generation));
+  if (type.options.timers) object.timers = new ObjectTimers(object, type.options.timers);
+  if (type.subscriptions.size > 0) object.subscriptions = new SpotSubscriptions(object);
+  type.pending++;
+  return object;
+}
+
+/** Runs `create` and then `activate`. It rejects with what they threw. */
+export async function construct(object: LiveObject, args: unknown, cause?: Trigger): Promise<void> {
+  const { options } = object.type;
+  object.timers?.startDeclared();
+  object.subscriptions?.startDeclared();
+  if (options.create)
+    object.state = await runHook(object, "create", (ctx) => options.create!(ctx, args), { cause });
+  if (options.activate)
+    object.local = await runHook(object, "activate", (ctx) => options.activate!(ctx), { cause });
+  object.activated = true;
+}
+
+/** The store has it as Ready, so its life begins. */
+export function open(object: LiveObject): void {
+  const { type, home } = object;
+  object.status = "ready";
+  type.pending--;
+  type.active++;
+  if (!home.node.draining) object.timers?.resume();
+  const { idleMs } = type.options;
+  if (idleMs !== undefined) watchIdle(object, idleMs, home.env.clock.now());
+}
+
+/** OB-10: one timer an object, which looks at the time of the last message when it fires. */
+function watchIdle(object: LiveObject, idleMs: number, since: number): void {
+  const { home, slot } = object;
+  const { clock } = home.env;
+  const check = (): void => {
+    const last = slot.bytes > 0 || slot.hold ? clock.now() : object.idle!.since;
+    if (clock.now() - last >= idleMs) home.end(object, "idle");
+    else watchIdle(object, idleMs, last);
+  };
+  object.idle = { since, timer: clock.setTimeout(check, Math.ceil(since + idleMs - clock.now())) };
+}

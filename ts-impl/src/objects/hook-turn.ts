@@ -1,0 +1,100 @@
+import type { Trigger } from "../calls/context.js";
+import type { SpotwireError } from "../core/errors.js";
+import type { LiveObject } from "./live-object.js";
+import type { Slot } from "./slot.js";
+import { TurnContext } from "./turn-context.js";
+import { Turn } from "./turn.js";
+
+export type Hook<Result> = (ctx: TurnContext) => Result | PromiseLike<Result>;
+
+export interface HookOptions {
+  /** The message that led to it, whose metadata and deadline its context then has. */
+  readonly cause?: Trigger | undefined;
+  /** Another object's gate that is held until this hook is over. */
+  readonly blocking?: Slot | undefined;
+  /** The object's own gate is held already, and passes to this hook. */
+  readonly admitted?: boolean | undefined;
+  /** It runs although the object has ended. */
+  readonly posthumous?: boolean | undefined;
+}
+
+/** Its turn never came, because the object ended or the host stopped. */
+export class Abandoned extends Error {
+  constructor(readonly obstacle: SpotwireError) {
+    super(obstacle.message);
+  }
+}
+
+class HookTurn<Result> extends Turn {
+  protected readonly impatient = false;
+
+  constructor(
+    object: LiveObject,
+    private readonly trigger: Trigger,
+    private readonly hook: Hook<Result>,
+    private readonly options: HookOptions,
+    private readonly resolve: (result: Result) => void,
+    private readonly reject: (error: unknown) => void,
+  ) {
+    super(object, options.blocking);
+  }
+
+  override run(): void {
+    if (this.options.posthumous) this.begin();
+    else super.run();
+  }
+
+  protected begin(): void {
+    void this.runHook();
+  }
+
+  protected abandon(obstacle: SpotwireError): void {
+    this.reject(new Abandoned(obstacle));
+  }
+
+  private async runHook(): Promise<void> {
+    const context = new TurnContext(this, this.trigger);
+    try {
+      this.resolve(await this.hook(context));
+    } catch (error) {
+      this.joinRequest = undefined;
+      this.reject(error);
+    }
+    context.finish();
+    this.release();
+  }
+}
+
+function triggerOf(object: LiveObject, name: string, cause?: Trigger): Trigger {
+  const frame = { target: object.slot.id, packet: name, metadata: cause?.frame.metadata };
+  return { frame, expiresAt: cause?.expiresAt ?? Infinity };
+}
+
+/** Runs a hook on the object's turn. It rejects with what the hook threw, or with Abandoned. */
+export function runHook<Result>(
+  object: LiveObject,
+  name: string,
+  hook: Hook<Result>,
+  options: HookOptions = {},
+): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const turn = new HookTurn(object, triggerOf(object, name, options.cause), hook, options, resolve, reject);
+    if (options.admitted) object.home.executor.scheduler.post(turn);
+    else object.slot.enter(turn);
+  });
+}
+
+export function logFailure(object: LiveObject, hook: string, err: unknown): void {
+  if (err instanceof Abandoned) return;
+  object.home.env.monitor.log.error({ err, target: object.slot.id, packet: hook }, "a hook or timer failed");
+}
+
+/** Runs a hook whose failure is logged, and changes nothing else. */
+export async function notify(
+  object: LiveObject,
+  name: string,
+  hook: Hook<unknown>,
+  options?: HookOptions,
+): Promise<void> {
+  await runHook(object, name, hook, options).catch((err: unknown) => logFailure(object, name, err));
+}

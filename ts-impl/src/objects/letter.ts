@@ -1,0 +1,51 @@
+import type { Delivery } from "../calls/delivery.js";
+import type { BoundMethod } from "../calls/handlers.js";
+import type { Outcome } from "../calls/outcome.js";
+import { Operation } from "../wire/generated/message.js";
+import type { Home } from "./home.js";
+import type { LiveObject } from "./live-object.js";
+import type { Slot } from "./slot.js";
+
+/** A message for an id, from its arrival until it is answered. For that time it counts in the mailbox and the job queue. */
+export class Letter {
+  answered = false;
+  /** It has been written to the durable inbox, from which another node may yet run it. */
+  stored = false;
+  /** Set for a multicast event: the Spot that subscribed, and its handler. */
+  subscriber: { readonly object: LiveObject; readonly bound: BoundMethod } | undefined;
+
+  constructor(
+    readonly home: Home,
+    readonly slot: Slot,
+    readonly delivery: Delivery,
+    /** Less than the delivery's cost, if it shares its payload with other letters. */
+    private readonly jobCost = delivery.cost,
+  ) {
+    home.executor.jobs.add(jobCost);
+    slot.add(home.env, delivery);
+  }
+
+  /** It is for a handler, and no operation on the object itself. */
+  get isCall(): boolean {
+    return this.delivery.frame.operation === Operation.Call;
+  }
+
+  /** Only the first answer counts. */
+  answer(outcome: Outcome): void {
+    if (this.answered) return;
+    const { failure } = outcome;
+    this.delivery.answer(
+      this.stored && failure ? { ...outcome, failure: { ...failure, notRun: false } } : outcome,
+    );
+    this.discard();
+  }
+
+  /** Lets go of it without a word. */
+  discard(): void {
+    const { home, slot } = this;
+    this.answered = true;
+    home.executor.jobs.remove(this.jobCost);
+    slot.remove(home.env, this.delivery.cost);
+    home.residents.prune(slot);
+  }
+}

@@ -1,0 +1,63 @@
+import type { ObjectRef } from "../calls/managers.js";
+import type { Carrier } from "../calls/payload.js";
+import type { Timer } from "../core/clock.js";
+import type { Contract } from "../contract/contract.js";
+import type { Owned } from "../location/store.js";
+import type { Member } from "./contexts.js";
+import type { Home } from "./home.js";
+import type { ObjectTimers } from "./object-timers.js";
+import type { ObjectType } from "./object-type.js";
+import type { Slot } from "./slot.js";
+import type { SpotSubscriptions } from "./subscriptions.js";
+
+/** What an Actor asked for during a turn: to join a User Spot, or to leave the one that it is in. */
+export type JoinRequest =
+  { readonly contract: Contract; readonly spotId: string; readonly args: Carrier } | "leave";
+
+/** A Spot or an Actor on this host. An idle Actor is little more than this, so the rest is made on first use. */
+export class LiveObject {
+  status: "creating" | "ready" | "closing" | "ended" = "creating";
+  state: unknown;
+  local: unknown;
+  /** Whether `activate` has succeeded, so that `deactivate` is owed. */
+  activated = false;
+  /** For an Actor: the Spot that it is in. */
+  spot: LiveObject | undefined;
+  /** For a Spot: the Actors in it. */
+  members: Set<LiveObject> | undefined;
+  timers: ObjectTimers | undefined;
+  subscriptions: SpotSubscriptions | undefined;
+  /** Its turns that have given up the gate, and will want it back. */
+  yielded = 0;
+  /** For an Instance Spot that closes when idle. */
+  idle: { timer: Timer; since: number } | undefined;
+
+  constructor(
+    readonly type: ObjectType,
+    readonly slot: Slot,
+    public token: string,
+    readonly generation: string,
+  ) {}
+
+  get home(): Home {
+    return this.type.home;
+  }
+
+  get owned(): Owned {
+    return { kind: this.slot.kind, id: this.slot.id, token: this.token };
+  }
+
+  get member(): Member {
+    return { id: this.slot.id, type: this.type.name };
+  }
+
+  get ref(): ObjectRef {
+    const { mesh, info } = this.home.node;
+    return Object.freeze({ ...this.member, generation: this.generation, mesh, rid: info.rid });
+  }
+
+  /** EX-2: the gate that it needs besides its own. */
+  get sharedGate(): Slot | undefined {
+    return this.spot?.type.sharesGate ? this.spot.slot : undefined;
+  }
+}

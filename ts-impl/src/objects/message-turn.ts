@@ -1,0 +1,69 @@
+import type { Delivery } from "../calls/delivery.js";
+import type { BoundMethod } from "../calls/handlers.js";
+import type { Invocation } from "../calls/invoker.js";
+import { failed, refused, type Outcome } from "../calls/outcome.js";
+import type { Target } from "../calls/target.js";
+import type { SpotwireError } from "../core/errors.js";
+import type { Letter } from "./letter.js";
+import type { LiveObject } from "./live-object.js";
+import { TurnContext } from "./turn-context.js";
+import { Turn } from "./turn.js";
+
+/** The turn of a call or an event. */
+export class MessageTurn extends Turn implements Invocation {
+  constructor(
+    object: LiveObject,
+    private readonly letter: Letter,
+    readonly bound: BoundMethod,
+  ) {
+    super(object);
+  }
+
+  get delivery(): Delivery {
+    return this.letter.delivery;
+  }
+
+  get target(): Target {
+    const { frame, topic } = this.delivery;
+    if (topic !== undefined) return { kind: "multicast", channel: frame.target, topic };
+    return { kind: this.object.slot.kind, ...this.object.member };
+  }
+
+  protected get impatient(): boolean {
+    return this.delivery.isRequest;
+  }
+
+  finish(outcome: Outcome): void {
+    // OW-4: no reply leaves while another host may own the id.
+    if (!this.obstacle || outcome.failure?.notRun) return this.conclude(outcome);
+    this.whenClear((obstacle) => {
+      const stoppedInTime = obstacle?.code === "ShuttingDown" && this.object.home.location.lease.valid;
+      this.conclude(
+        obstacle && !stoppedInTime && this.delivery.isRequest
+          ? failed(obstacle.code, obstacle.message)
+          : outcome,
+      );
+    });
+  }
+
+  protected begin(): void {
+    const { object, letter } = this;
+    const recalled = object.slot.hold?.recalled;
+    if (!recalled) return object.home.executor.invoker.run(this, new TurnContext(this, letter.delivery));
+    recalled.push(letter);
+    this.release();
+  }
+
+  protected abandon({ code, message }: SpotwireError): void {
+    this.letter.answer(refused(code, message));
+  }
+
+  private conclude(outcome: Outcome): void {
+    const { idle, home } = this.object;
+    if (idle) idle.since = home.env.clock.now();
+    // What a failed handler asked for does not happen.
+    if (outcome.failure) this.joinRequest = undefined;
+    this.letter.answer(outcome);
+    this.release();
+  }
+}

@@ -1,0 +1,188 @@
+import type { Call } from "../calls/call.js";
+import type { Errand, Outbox, RequestOptions, Sender } from "../calls/outbox.js";
+import { readReply, type Refusable } from "../calls/replies.js";
+import type { ObjectTarget } from "../calls/target.js";
+import { Waitlist } from "../calls/waitlist.js";
+import { bytes, type Codec } from "../contract/codec.js";
+import { messageOf, notRun, SpotwireError, type ErrorCode } from "../core/errors.js";
+import type { Lookup, NodeAddress, ObjectKey } from "../location/store.js";
+import { Operation } from "../wire/generated/message.js";
+import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
+import type { ObjectHost } from "./object-server.js";
+import { Placement, type ObjectMesh } from "./placement.js";
+import { RouteCache } from "./route-cache.js";
+
+/** A request about an object, to one node. */
+export interface Command {
+  readonly operation: Operation;
+  readonly packet: string;
+  readonly input: Codec;
+  readonly output: Codec;
+  readonly refusable: Refusable;
+}
+
+const ACTIVATE: Command = {
+  operation: Operation.Activate,
+  packet: "activate",
+  input: bytes,
+  output: Placed,
+  refusable: { refusal: bytes },
+};
+
+/** The runtime's own requests follow from calls that were admitted already. */
+const RUNTIME: Sender = { admit() {}, inherited: () => undefined };
+
+/** The calls that wait while their id is looked up. */
+interface Resolution {
+  readonly calls: Waitlist;
+  /** The first of them with Instance intent. */
+  intent: ObjectTarget | undefined;
+}
+
+export function notFound({ kind, id }: ObjectKey): SpotwireError {
+  return notRun("NotFound", `there is no ${kind === "actor" ? "Actor" : "Spot"} "${id}"`);
+}
+
+export function banned(forMs: number): SpotwireError {
+  return notRun(
+    "Unavailable",
+    `the store is new or may have lost data, and cannot tell for another ${Math.ceil(forMs)} ms`,
+  );
+}
+
+/** OB-11: takes a call to the node that owns its id. With a cached route, the store is not involved. */
+export class ObjectRouter {
+  readonly cache: RouteCache;
+  readonly placement: Placement;
+  private readonly resolving = new Map<string, Resolution>();
+
+  constructor(
+    readonly host: ObjectHost,
+    readonly outbox: Outbox,
+    private readonly meshes: ReadonlyMap<string, ObjectMesh>,
+  ) {
+    this.cache = new RouteCache(host.env);
+    this.placement = new Placement(host.env, host.location.registry, meshes);
+  }
+
+  submit(target: ObjectTarget, call: Call): void {
+    const peer = this.cache.get(target);
+    if (peer) return peer.submit(call);
+    const key = `${target.kind} ${target.id}`;
+    let resolution = this.resolving.get(key);
+    const local = !resolution && this.host.residents.find(target.kind, target.id)?.object;
+    if (local) return local.home.node.local.submit(call);
+
+    const first = !resolution;
+    resolution ??= { calls: new Waitlist(lookupExpiry, undefined, true), intent: undefined };
+    if (target.activate) resolution.intent ??= target;
+    call.wait(resolution.calls);
+    if (!first) return;
+    this.resolving.set(key, resolution);
+    void this.resolve(key, { kind: target.kind, id: target.id }, resolution);
+  }
+
+  /** Remembers an owner, unless calls are waiting for a lookup, which must not be overtaken. */
+  learn(key: ObjectKey, { mesh, rid }: NodeAddress): void {
+    const peer = this.meshes.get(mesh)?.node.peer(rid);
+    if (peer && !this.host.location.lease.stopped && !this.resolving.has(`${key.kind} ${key.id}`))
+      this.cache.set(key, peer);
+  }
+
+  /** The store's failures are `Unavailable`, and a read that failed has done nothing. */
+  lookup(key: ObjectKey): Promise<Lookup> {
+    return this.host.location.store.lookup(key).catch(unanswered);
+  }
+
+  command(
+    sender: Sender,
+    address: NodeAddress,
+    target: ObjectTarget,
+    command: Command,
+    payload: unknown,
+    options?: RequestOptions,
+  ): Promise<unknown> {
+    const { operation, packet, input, output } = command;
+    const errand: Errand = {
+      kind: "request",
+      target,
+      operation,
+      packet,
+      input,
+      read: (reply) => readReply(reply, packet, output, command.refusable),
+      route: (call) => this.submitTo(address, call),
+    };
+    return this.outbox.call(sender, errand, payload, options);
+  }
+
+  failCalls(code: ErrorCode, cause: string): void {
+    for (const { calls } of this.resolving.values()) calls.failAll(code, cause);
+  }
+
+  private submitTo({ mesh, rid }: NodeAddress, call: Call): void {
+    const route = this.meshes.get(mesh)?.direct;
+    if (route) return route.submit(rid, call);
+    call.fail(
+      notRun(
+        "Unavailable",
+        `"${call.frame.target}" is in the mesh "${mesh}", in which this host has no object role`,
+      ),
+    );
+  }
+
+  private async resolve(name: string, key: ObjectKey, resolution: Resolution): Promise<void> {
+    const { calls } = resolution;
+    while (calls.size > 0) {
+      // A call made after the question was asked deserves a fresh answer.
+      const asking = [...calls];
+      try {
+        const address = await this.locate(key, resolution);
+        this.resolving.delete(name);
+        this.learn(key, address);
+        for (const call of calls) this.submitTo(address, call);
+        return;
+      } catch (error) {
+        const code = error instanceof SpotwireError ? error.code : "Unavailable";
+        for (const call of asking) call.fail(notRun(code, messageOf(error)));
+      }
+    }
+    this.resolving.delete(name);
+  }
+
+  private async locate(key: ObjectKey, resolution: Resolution): Promise<NodeAddress> {
+    const found = await this.lookup(key);
+    if (found.outcome === "owned") return found.authority;
+    if (found.outcome === "banned") throw banned(found.forMs);
+    const { intent } = resolution;
+    if (!intent) throw notFound(key);
+    // OB-6: whoever wins the claim, the answer names it, and each caller sends its own message there once.
+    return this.placement.place(
+      { kind: key.kind, type: intent.type!, mesh: intent.mesh },
+      async (candidate) => {
+        const options = { timeoutMs: this.host.env.timeouts.sendMs };
+        const placed = (await this.command(
+          RUNTIME,
+          candidate,
+          intent,
+          ACTIVATE,
+          new Uint8Array(),
+          options,
+        )) as Placed;
+        return placed.outcome === PlacedOutcome.Full
+          ? undefined
+          : { mesh: placed.mesh ?? "", rid: placed.rid ?? "" };
+      },
+    );
+  }
+}
+
+function lookupExpiry(call: Call): SpotwireError {
+  return notRun(
+    "Unavailable",
+    `${call.label} was not sent: neither the store nor a node that could host it answered in time`,
+  );
+}
+
+export function unanswered(error: unknown): never {
+  throw error instanceof SpotwireError ? notRun(error.code, error.message) : error;
+}

@@ -1,0 +1,111 @@
+import { MAX_DELAY_MS, type Timer } from "../core/clock.js";
+import { notRun } from "../core/errors.js";
+import type { Schedule, Timers } from "./contexts.js";
+import type { TimerOptions } from "./definitions.js";
+import { notify } from "./hook-turn.js";
+import type { LiveObject } from "./live-object.js";
+import type { TurnContext } from "./turn-context.js";
+
+interface Running {
+  dueAt: number;
+  readonly everyMs: number | undefined;
+  /** Undefined while the timer is suspended, or its tick waits or runs. */
+  handle: Timer | undefined;
+}
+
+/** Says what is wrong with a schedule, if anything. */
+export function scheduleFault({ afterMs, everyMs }: Schedule): string | undefined {
+  if (afterMs === undefined && everyMs === undefined) return "needs afterMs or everyMs";
+  if (afterMs !== undefined && !(afterMs >= 0 && afterMs < Infinity))
+    return `has afterMs ${afterMs}, which must be 0 or more`;
+  return everyMs !== undefined && !(everyMs >= 1 && everyMs < Infinity)
+    ? `has everyMs ${everyMs}, which must be 1 or more`
+    : undefined;
+}
+
+/** EX-7: an object's timers. They tick on its turn, never overlap themselves, and skip what they missed. */
+export class ObjectTimers implements Timers {
+  private readonly running = new Map<string, Running>();
+  /** Timers whose tick waits or runs. */
+  private readonly ticking = new Set<string>();
+  private suspended = true;
+
+  constructor(
+    private readonly object: LiveObject,
+    private readonly declared: Readonly<Record<string, TimerOptions<unknown>>>,
+  ) {}
+
+  /** Starts those that the definition gives a schedule. */
+  startDeclared(): void {
+    for (const [name, { afterMs, everyMs }] of Object.entries(this.declared)) {
+      if (afterMs !== undefined || everyMs !== undefined) this.start(name);
+    }
+  }
+
+  start(name: string, schedule: Schedule = this.declaration(name)): void {
+    const fault = scheduleFault(schedule);
+    if (fault) throw notRun("InvalidOperation", `the timer "${name}" ${fault}`);
+    this.stop(name);
+    const { everyMs, afterMs = everyMs! } = schedule;
+    this.running.set(name, { dueAt: this.object.home.env.clock.now() + afterMs, everyMs, handle: undefined });
+    this.arm(name);
+  }
+
+  stop(name: string): void {
+    this.declaration(name);
+    this.object.home.env.clock.clearTimeout(this.running.get(name)?.handle);
+    this.running.delete(name);
+  }
+
+  /** No tick starts until `resume`, but each timer stays due when it was. They begin like this. */
+  suspend(): void {
+    this.suspended = true;
+    for (const timer of this.running.values()) {
+      this.object.home.env.clock.clearTimeout(timer.handle);
+      timer.handle = undefined;
+    }
+  }
+
+  resume(): void {
+    this.suspended = false;
+    for (const name of this.running.keys()) this.arm(name);
+  }
+
+  private declaration(name: string): TimerOptions<unknown> {
+    if (Object.hasOwn(this.declared, name)) return this.declared[name]!;
+    throw notRun("InvalidOperation", `the definition declares no timer "${name}"`);
+  }
+
+  private arm(name: string): void {
+    const timer = this.running.get(name);
+    if (!timer || timer.handle || this.suspended || this.ticking.has(name)) return;
+    const { clock } = this.object.home.env;
+    const delay = Math.max(0, Math.ceil(timer.dueAt - clock.now()));
+    const fire = (): void => {
+      timer.handle = undefined;
+      // A system timer may fire a moment early, and cannot wait as long as ours.
+      if (clock.now() < timer.dueAt) this.arm(name);
+      else void this.fire(name, timer);
+    };
+    timer.handle = clock.setTimeout(fire, Math.min(delay, MAX_DELAY_MS));
+  }
+
+  private async fire(name: string, timer: Running): Promise<void> {
+    this.ticking.add(name);
+    await notify(this.object, `timers.${name}`, (ctx) => this.tick(ctx, name, timer));
+    this.ticking.delete(name);
+    if (!this.object.home.executor.invoker.scope.stopped) this.arm(name);
+  }
+
+  private tick(ctx: TurnContext, name: string, timer: Running): unknown {
+    if (this.suspended || this.running.get(name) !== timer) return undefined;
+    let skipped = 0;
+    if (timer.everyMs === undefined) {
+      this.running.delete(name);
+    } else {
+      skipped = Math.floor((this.object.home.env.clock.now() - timer.dueAt) / timer.everyMs);
+      timer.dueAt += (skipped + 1) * timer.everyMs;
+    }
+    return this.declaration(name).run(ctx, { skipped });
+  }
+}

@@ -1,0 +1,53 @@
+import { checkName } from "../calls/outbox.js";
+import { notRun } from "../core/errors.js";
+import type { Subscriptions } from "./contexts.js";
+import type { LiveObject } from "./live-object.js";
+import type { Subscriber } from "./topic-index.js";
+
+interface Entry extends Subscriber {
+  readonly filters: Set<string>;
+}
+
+/** One Spot's subscriptions, which it keeps in its node's index until it ends. */
+export class SpotSubscriptions implements Subscriptions {
+  private readonly entries = new Map<string, Entry>();
+  private ended = false;
+
+  constructor(private readonly object: LiveObject) {
+    for (const [name, subscription] of object.type.subscriptions) {
+      this.entries.set(name, { object, subscription, filters: new Set() });
+    }
+  }
+
+  /** Adds the filters that the definition gives. */
+  startDeclared(): void {
+    for (const [name, { topic }] of Object.entries(this.object.type.options.subscriptions ?? {})) {
+      if (topic !== undefined) this.add(name, topic);
+    }
+  }
+
+  add(name: string, filter: string): void {
+    checkName("topic filter", filter);
+    const entry = this.entry(name);
+    if (this.ended) return;
+    entry.filters.add(filter);
+    this.object.home.topics.add(entry, filter);
+  }
+
+  remove(name: string, filter: string): void {
+    const entry = this.entry(name);
+    entry.filters.delete(filter);
+    this.object.home.topics.remove(entry, filter);
+  }
+
+  end(): void {
+    this.ended = true;
+    for (const [name, { filters }] of this.entries) for (const filter of filters) this.remove(name, filter);
+  }
+
+  private entry(name: string): Entry {
+    const entry = this.entries.get(name);
+    if (!entry) throw notRun("InvalidOperation", `the definition declares no subscription "${name}"`);
+    return entry;
+  }
+}
