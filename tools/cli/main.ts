@@ -5,12 +5,14 @@ import { messageOf } from "../../ts-impl/src/core/errors.js";
 import { registerConformance } from "./conformance.js";
 import { registerCompat } from "./compat.js";
 import { registerDecode } from "./decode.js";
+import { registerDemo } from "./demo.js";
 import { registerGen } from "./gen.js";
 import { registerKeygen } from "./keygen.js";
 import { registerStore } from "./store.js";
 
 // Each command imports its own machinery when it runs, so that none pays for the others.
 const program = new Command("spotwire").description(manifest.description).version(manifest.version);
+registerDemo(program);
 registerGen(program);
 registerConformance(program);
 registerKeygen(program);

@@ -45,9 +45,9 @@ function patched(frame, patch) {
 }
 
 const channels = [
-  { name: "match", weight: 100 },
-  { name: "chat", weight: 0 },
-  { name: "rank", weight: 10000 },
+  { name: "match", weight: 100, events_only: false },
+  { name: "chat", weight: 0, events_only: false },
+  { name: "rank", weight: 10000, events_only: true },
 ];
 const bareNode = { rid: "n", generation: "1", revision: "1", state: "Preparing", role: "None", channels: [] };
 const node = {
@@ -85,6 +85,8 @@ const send = {
   packet: "find",
   payload: "",
   metadata: [],
+  operation: "Call",
+  activate: false,
 };
 const context = {
   metadata: [
@@ -104,7 +106,10 @@ const [TARGET, PAYLOAD, METADATA] = [4, 6, 7];
 
 const newer = (schema) =>
   schema
-    .replace("  Pong,\n}", "  Pong,\n  Later,\n}")
+    .replace(
+      /(union Body \{[^}]*)\}/,
+      `$1${[...Array(50).keys()].map((gap) => `Gap${gap}: Later,`).join("")} Later }`,
+    )
     .replace("union Body", "table Later { note: string; }\nunion Body")
     .replace(
       /^(table (?:Frame|Ping|Routed|NodeInfo) \{[^}]*)\}/gm,
@@ -121,7 +126,14 @@ const valid = [
   ["frames with no fields", [{ Confirm: {} }, { Sealed: {} }, { Goodbye: {} }]],
   ["a Reject", [{ Reject: { reason: "LaneLost", message: "the other lane ended", rid: "a" } }]],
   ["a Reject with only defaults", [{ Reject: { reason: "ProtocolError" } }]],
-  ["an Update", [{ Update: { generation: "4294967296", revision: "2", state: "Draining", channels } }]],
+  [
+    "an Update",
+    [
+      {
+        Update: { generation: "4294967296", revision: "2", state: "Draining", channels, placement_weight: 7 },
+      },
+    ],
+  ],
   ["a send with no payload", [{ Routed: send }]],
   ["a request with every field", [routed]],
   ["a payload of every byte", [{ Routed: { ...send, payload: base64([...Array(256).keys()]) } }]],
@@ -134,7 +146,18 @@ const valid = [
   ],
   [
     "a Multicast",
-    [{ Multicast: { channel: "events", topic: "zone.7", packet: "rain", ...json, ...context } }],
+    [
+      {
+        Multicast: {
+          channel: "events",
+          topic: "zone.7",
+          packet: "rain",
+          ...json,
+          ...context,
+          sequence: "12",
+        },
+      },
+    ],
   ],
   ["control frames", [{ Credit: { bytes: 524288 } }, { Ping: { id: 0 } }, { Pong: { id: 4294967295 } }]],
   [

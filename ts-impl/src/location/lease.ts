@@ -39,7 +39,8 @@ export class Lease {
   readonly earlier: string[] = [];
   /** It has been lapsed for a whole send timeout, so callers are better told than kept waiting. */
   overdue = false;
-  private id: string;
+  /** Empty while it has none. */
+  private id = "";
   private fence = 1;
   private epoch = "";
   private validUntil = -Infinity;
@@ -56,10 +57,8 @@ export class Lease {
 
   constructor(
     private readonly env: Environment,
-    private readonly store: StoreConnection,
-  ) {
-    this.id = env.random.uuid();
-  }
+    private readonly store: () => StoreConnection,
+  ) {}
 
   /** OW-3: it asks the clock each time, since after a stall the work that is due may run before any timer. */
   get valid(): boolean {
@@ -89,7 +88,8 @@ export class Lease {
   async start(): Promise<void> {
     const deadline = this.env.clock.now() + this.env.timeouts.leaseMs;
     this.epoch = await this.persist(() => this.acquire(), deadline);
-    if (!this.stopped) this.hold();
+    this.throwIfStopped();
+    this.hold();
   }
 
   /** From here on no turn starts, so the store may give this host's ids to others at once. */
@@ -101,7 +101,7 @@ export class Lease {
     clock.clearTimeout(this.lapseTimer);
     this.wake();
     // If the store is down, they expire by themselves.
-    await Promise.allSettled([...this.earlier, this.id].map((id) => this.store.revoke(id)));
+    await Promise.allSettled([...this.earlier, this.id].filter(Boolean).map((id) => this.store().revoke(id)));
   }
 
   /** OW-6: its result holds under the present lease. It rejects only if the host stops. */
@@ -168,9 +168,11 @@ export class Lease {
   }
 
   private async acquire(): Promise<string> {
-    const { id } = this;
+    // ST-12: a new id for each try.
+    const id = this.env.random.uuid();
     const sentAt = this.env.clock.now();
-    const { epoch } = await this.store.acquire(id);
+    const { epoch } = await this.store().acquire(id);
+    this.id = id;
     this.renewed(id, sentAt);
     return epoch;
   }
@@ -179,7 +181,7 @@ export class Lease {
     const { id } = this;
     const sentAt = this.env.clock.now();
     try {
-      const { held } = await this.store.renew(id);
+      const { held } = await this.store().renew(id);
       this.failing = false;
       if (held) this.renewed(id, sentAt);
       else this.recover(id);
@@ -245,15 +247,16 @@ export class Lease {
 
   private async runRecovery(): Promise<void> {
     while (!this.stopped) {
-      this.earlier.push(this.id);
-      this.id = this.env.random.uuid();
+      if (this.id) this.earlier.push(this.id);
+      this.id = "";
+      this.env.clock.clearTimeout(this.renewTimer);
       try {
         const epoch = await this.persist(() => this.acquire());
         // Lets those whose writes had just succeeded note down what they hold.
         await this.pause(1);
         for (const tenant of this.tenants) await tenant.restore({ write: this.settle, epoch: this.epoch });
         // What the host no longer holds is still under these, and goes with them.
-        for (const id of this.earlier) await this.persist(() => this.store.revoke(id));
+        for (const id of this.earlier) await this.persist(() => this.store().revoke(id));
         this.throwIfStopped();
         this.earlier.length = 0;
         this.epoch = epoch;

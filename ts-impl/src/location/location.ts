@@ -5,25 +5,32 @@ import type { LocationStore, StoreConnection } from "./store.js";
 
 /** One host's standing in the store: its connection, its lease and its descriptors. */
 export class Location {
-  readonly store: StoreConnection;
   readonly lease: Lease;
   readonly registry: Registry;
+  private connection: StoreConnection | undefined;
 
-  constructor(env: Environment, store: LocationStore) {
-    const { clock, monitor, timeouts } = env;
-    this.store = store.open({
+  constructor(
+    private readonly env: Environment,
+    private readonly source: LocationStore,
+  ) {
+    this.lease = new Lease(env, () => this.store);
+    this.registry = new Registry(env, () => this.store, this.lease);
+  }
+
+  /** Opened on first use, so that a host that is never started holds no socket. */
+  get store(): StoreConnection {
+    const { clock, monitor, timeouts } = this.env;
+    return (this.connection ??= this.source.open({
       clock,
       log: monitor.log,
       leaseMs: timeouts.leaseMs,
       timeoutMs: timeouts.storeMs,
-    });
-    this.lease = new Lease(env, this.store);
-    this.registry = new Registry(env, this.store, this.lease);
+    }));
   }
 
   async close(): Promise<void> {
     this.registry.stop();
     await this.lease.stop();
-    await this.store.close();
+    await this.connection?.close();
   }
 }

@@ -32,7 +32,7 @@ export class Registry implements Tenant {
 
   constructor(
     private readonly env: Environment,
-    private readonly store: StoreConnection,
+    private readonly store: () => StoreConnection,
     private readonly lease: Lease,
   ) {
     lease.add(this);
@@ -75,7 +75,7 @@ export class Registry implements Tenant {
 
   /** Reads now, whenever the store hints at a change, and at each renewal interval in case a hint was lost. */
   start(): Promise<void> {
-    this.store.watch(() => void this.refresh());
+    this.store().watch(() => void this.refresh());
     return this.refresh();
   }
 
@@ -95,7 +95,9 @@ export class Registry implements Tenant {
     while (this.readAgain && !this.lease.stopped) {
       this.readAgain = false;
       // The lease logs a store that does not answer.
-      const directory = await this.store.directory().catch(() => undefined);
+      const directory = await this.store()
+        .directory()
+        .catch(() => undefined);
       if (!directory) break;
       this.listings = new Map();
       for (const { kind, scope, body, usage } of directory.descriptors)
@@ -123,13 +125,15 @@ export class Registry implements Tenant {
     if (this.sweeping) return;
     this.sweeping = true;
     for (let more = true; more && this.lease.steady;)
-      ({ more } = await this.store.sweep().catch(() => ({ more: false })));
+      ({ more } = await this.store()
+        .sweep()
+        .catch(() => ({ more: false })));
     this.sweeping = false;
   }
 
   private async publish(write: Write, { key, describe }: Registration): Promise<boolean> {
     const { outcome } = await write((writer) =>
-      this.store.publish(writer, { ...key, body: NodeInfo.encode(describe()) }, this.lease.earlier),
+      this.store().publish(writer, { ...key, body: NodeInfo.encode(describe()) }, this.lease.earlier),
     );
     return outcome === "done";
   }

@@ -14,8 +14,15 @@ export async function welcome(ctx: TurnContext, spot: LiveObject, actor: LiveObj
 
 /** A Spot's members change only on its turn, unless it has no code that could see them change. */
 function isInert({ type }: LiveObject): boolean {
-  const { joined, left, admit, timers } = type.options;
-  return !joined && !left && !admit && !timers && type.methods.size === 0 && type.subscriptions.size === 0;
+  const { options } = type;
+  return (
+    !options.joined &&
+    !options.left &&
+    !options.admit &&
+    !options.timers &&
+    type.methods.size === 0 &&
+    type.subscriptions.size === 0
+  );
 }
 
 /** Puts an Actor in an Entry Spot, which has no say in it. The Actor does not wait for the Spot's turn. */

@@ -16,8 +16,10 @@ export function sharing(codec: Codec): Codec {
   let decoded = false;
   let frozen: boolean | undefined;
   const decodeCopy = (bytes: Uint8Array): unknown => codec.decode(new Uint8Array(bytes));
-  const share = (value: unknown, bytes: Uint8Array): unknown =>
-    (frozen ??= freeze(value)) ? value : decodeCopy(bytes);
+  const share = (value: unknown, bytes: Uint8Array): unknown => {
+    frozen ??= freeze(value);
+    return frozen ? value : decodeCopy(bytes);
+  };
   return {
     format: codec.format,
     encode: (value) => codec.encode(value),

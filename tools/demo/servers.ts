@@ -1,0 +1,57 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { memoryStore, type LocationStore } from "spotwire";
+import { auctionServer } from "./auction-house.js";
+import type { ServerOrders } from "./server-process.js";
+
+export interface Server {
+  readonly description: string;
+  stop(): Promise<unknown>;
+}
+
+/** Where the demo's servers run, and the store that they share. */
+export interface Stage {
+  readonly description: string;
+  readonly store: LocationStore;
+  start(name: string, weight: number): Promise<Server>;
+}
+
+export function inThisProcess(): Stage {
+  const store = memoryStore();
+  return {
+    description: "in this process, on the memory store",
+    store,
+    async start(name, weight) {
+      const host = auctionServer(name, weight, store);
+      await host.start();
+      return { description: host.mesh("house").endpoint, stop: () => host.shutdown() };
+    },
+  };
+}
+
+/** It keeps to a namespace that nothing else has used. */
+export async function acrossProcesses(url: string): Promise<Stage> {
+  const { initRedisStore, redisStore } = await import("spotwire/redis");
+  const namespace = `demo-${crypto.randomUUID()}`;
+  await initRedisStore(url, { namespace });
+  return {
+    description: `in processes of their own, on Redis (namespace ${namespace})`,
+    store: redisStore(url, { namespace }),
+    async start(name, weight) {
+      const child = fork(new URL("server-process.js", import.meta.url));
+      const exited = once(child, "exit");
+      child.send({ name, weight, url, namespace } satisfies ServerOrders);
+      await Promise.race([
+        once(child, "message"),
+        exited.then(() => Promise.reject(new Error(`${name} did not start`))),
+      ]);
+      return {
+        description: `process ${child.pid}`,
+        stop() {
+          if (child.connected) child.disconnect();
+          return exited;
+        },
+      };
+    },
+  };
+}
