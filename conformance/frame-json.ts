@@ -1,83 +1,83 @@
-// Frames in the JSON form of conformance/vectors/README.md.
+// Frames in the JSON form of conformance/vectors/README.md. All that it knows of them comes from the schemas.
+import { defaults, outline } from "../codegen/generated/wire-outline.js";
+import { camelCase, snakeCase } from "../codegen/names.js";
 import type { Body, BodyInput } from "../ts-impl/src/wire/generated/frame.js";
-import * as handshake from "../ts-impl/src/wire/generated/handshake.js";
-import * as message from "../ts-impl/src/wire/generated/message.js";
 
 export type Fields = Record<string, unknown>;
 
 /** An object with one key, the frame's kind. */
 export type FrameJson = Record<string, Fields>;
 
-interface Form {
-  toJson(value: never): unknown;
-  fromJson(value: never): unknown;
-}
-
-const named = (values: Record<string, number>): Form => ({
-  toJson: (value: number) => Object.keys(values).find((name) => values[name] === value) ?? value,
-  fromJson: (value: string | number) => (typeof value === "string" ? (values[value] ?? value) : value),
-});
-const ulong: Form = { toJson: String, fromJson: BigInt };
-const bytes: Form = {
-  toJson: (value: Uint8Array | undefined) => Buffer.from(value ?? []).toString("base64"),
-  fromJson: (value: string) => Buffer.from(value, "base64"),
-};
-const vector: Form = { toJson: (value: unknown[] | undefined) => toJson(value ?? []), fromJson };
-
-/** The fields that JSON does not hold as they are. A field's name has one type in all the wire schemas. */
-const forms: Record<string, Form> = {
-  lane: named(handshake.Lane),
-  topology: named(handshake.Topology),
-  role: named(handshake.ObjectRole),
-  state: named(handshake.HostState),
-  reason: named(handshake.RejectReason),
-  kind: named(message.TargetKind),
-  format: named(message.PayloadFormat),
-  code: named(message.ErrorCode),
-  generation: ulong,
-  revision: ulong,
-  dial_id: ulong,
-  payload: bytes,
-  features: vector,
-  channels: vector,
-  metadata: vector,
-};
+const bodies = outline["spotwire.wire.Body"]!;
 
 export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-export function camelCase(name: string): string {
-  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-}
-
-function toJson(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(toJson);
-  if (!isFields(value)) return value;
-  const entries = Object.entries(value).map(([key, field]) => {
-    const name = key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    return [name, (forms[name]?.toJson ?? toJson)(field as never)];
-  });
-  return Object.fromEntries(entries.filter(([, field]) => field !== undefined));
-}
-
-function fromJson(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(fromJson);
-  if (!isFields(value)) return value;
+/** Converts each field that is present, given its type. */
+function mapFields(
+  fields: Fields,
+  table: string,
+  rename: (name: string) => string,
+  convert: (value: unknown, type?: string) => unknown,
+): Fields {
+  const present = Object.entries(fields).filter(([, value]) => value !== undefined);
   return Object.fromEntries(
-    Object.entries(value).map(([name, field]) => [
-      camelCase(name),
-      (forms[name]?.fromJson ?? fromJson)(field as never),
-    ]),
+    present.map(([name, value]) => [rename(name), convert(value, outline[table]?.[camelCase(name)])]),
   );
+}
+
+/** Adds the scalars and vectors that a value in JSON leaves out. */
+function filled(value: unknown, type = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => filled(item, type));
+  if (!isFields(value)) return value;
+  const usual = mapFields(defaults[type] ?? {}, type, snakeCase, (same) => same);
+  return { ...usual, ...mapFields(value, type, (same) => same, filled) };
+}
+
+function toJson(value: unknown, type = ""): unknown {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+  if (Array.isArray(value)) return value.map((item) => toJson(item, type));
+  if (isFields(value)) return mapFields(value, type, snakeCase, toJson);
+  if (typeof value === "bigint") return String(value);
+  return (typeof value === "number" && outline[type]?.[value]) || value;
+}
+
+function fromJson(value: unknown, type = ""): unknown {
+  if (Array.isArray(value)) return value.map((item) => fromJson(item, type));
+  if (isFields(value)) return mapFields(value, type, camelCase, fromJson);
+  if (type === "long") return BigInt(value as string);
+  if (type === "bytes") return Buffer.from(value as string, "base64");
+  const member = Object.entries(outline[type] ?? {}).find(([, name]) => name === value);
+  return member ? Number(member[0]) : value;
+}
+
+/** A table of the wire schemas, by its short name, with every default written out. */
+export function tableToJson(name: string, value: unknown): Fields {
+  const type = bodies[name] ?? `spotwire.wire.${name}`;
+  return filled(toJson(value, type), type) as Fields;
+}
+
+export function tableFromJson(name: string, fields: Fields): unknown {
+  return fromJson(fields, bodies[name] ?? `spotwire.wire.${name}`);
 }
 
 /** Gives nothing for a kind that the schemas do not have. */
 export function frameToJson(body: Body): FrameJson | undefined {
-  return body.type === "$unknown" ? undefined : { [body.type]: toJson(body.value) as Fields };
+  return body.type === "$unknown" ? undefined : { [body.type]: tableToJson(body.type, body.value) };
 }
 
 export function frameFromJson(frame: FrameJson): BodyInput {
-  const [type, fields] = Object.entries(frame)[0] ?? [];
-  return { type, value: fromJson(fields) } as BodyInput;
+  const [type = "", fields = {}] = Object.entries(frame)[0] ?? [];
+  return { type, value: tableFromJson(type, fields) } as BodyInput;
+}
+
+/** Two frames mean the same if they are equal after this, so a vector outlives a field that is appended. */
+export function withSchemaDefaults(frame: FrameJson): FrameJson {
+  return mapFields(
+    frame,
+    "",
+    (same) => same,
+    (fields) => filled(fields, bodies[Object.keys(frame)[0]!]),
+  ) as FrameJson;
 }

@@ -35,6 +35,7 @@ export class AdapterFault extends Error {
 /** One line of JSON, with long strings and lists cut short. */
 export function show(value: unknown): string {
   const shorten = (_: string, part: unknown): unknown => {
+    if (typeof part === "bigint") return String(part);
     if (typeof part === "string" && part.length > 200) return `${part.slice(0, 60)}… (${part.length} long)`;
     if (Array.isArray(part) && part.length > 40)
       return [...(part as unknown[]).slice(0, 39), `… (${part.length} long)`];

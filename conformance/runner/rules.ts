@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { parse } from "yaml";
 import { packagePath } from "../../tools/package-root.js";
 
 export interface Rule {
@@ -22,3 +23,8 @@ export const rules: ReadonlyMap<string, Rule> = new Map(
       ]);
     }),
 );
+
+/** For the rules about the store's scripts, the titles of the tests in ts-impl/test/store that cover them. */
+export const scriptTests = parse(
+  readFileSync(packagePath("conformance/script-tests.yaml"), "utf8"),
+) as Partial<Record<string, string[]>>;

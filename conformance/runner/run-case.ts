@@ -32,8 +32,7 @@ export async function runCase(
   const errors: unknown[] = [];
   const note = (error: unknown): unknown => errors.push(error);
   await runSteps(scene, steps).catch(note);
-  const transcript = scene.transcript();
-  await scene.close();
+  await scene.close().catch(note);
   await Promise.all(
     adapters.map((adapter) => adapter.reset(Math.max(timeoutMs, LEAST_RESET_MS)).catch(note)),
   );
@@ -44,7 +43,7 @@ export async function runCase(
   const evidence = {
     ...(step !== undefined && { step: show(step) }),
     ...(difference && { expected: show(difference.expected), actual: show(difference.actual) }),
-    transcript,
+    transcript: scene.transcript(),
     stderr,
   };
   return { reason: [...new Set(errors.map(messageOf))].join("; then "), timedOut, evidence };

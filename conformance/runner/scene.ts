@@ -108,9 +108,11 @@ export class Scene {
   }
 
   async close(): Promise<void> {
+    this.#over = true;
     this.fail(new Error("the case is over"));
     this.#probes.clear();
     for (const adapter of this.adapters) adapter.onEvent = () => {};
-    for (const owned of this.#owned.values()) await owned.close();
+    // One that fails to close must not keep the others open.
+    await Promise.all([...this.#owned.values()].map(async (owned) => await owned.close()));
   }
 }

@@ -1,7 +1,8 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { coverageReport, loadCases, runSuite, untestedRules } from "#conformance/runner/index.js";
 import { matches } from "#conformance/runner/patterns.js";
+import { rules, scriptTests } from "#conformance/runner/rules.js";
 import { packagePath } from "#tools/package-root.js";
 import { useFolder } from "./support/helpers.js";
 
@@ -12,6 +13,17 @@ describe("the conformance cases", () => {
     expect(untestedRules(cases)).to.deep.equal([]);
     const fewer = cases.filter(({ rules }) => !rules.includes("CL-10") && !rules.includes("SE-6"));
     expect(untestedRules(fewer)).to.deep.equal(["CL-10"]);
+  });
+
+  it("leave only rules of the store to tests of its scripts, which exist", () => {
+    const folder = packagePath("ts-impl/test/store");
+    const source = readdirSync(folder)
+      .map((file) => readFileSync(`${folder}/${file}`, "utf8"))
+      .join("");
+    for (const [id, titles] of Object.entries(scriptTests)) {
+      expect(rules.get(id).page).to.equal("store.md");
+      for (const title of titles) expect(source.includes(`it("${title}"`), title).to.equal(true);
+    }
   });
 
   it("are all in the coverage table, which `npm run conformance:coverage` writes", () => {

@@ -94,5 +94,11 @@ export function registerConformance(program: Command): void {
     .option("--json", "print JSON, and all else to standard error")
     .option("--list", "list the cases, and run none")
     .option("--coverage", "print a Markdown table of each rule's cases, and run none")
-    .action(conformance);
+    .action((command: string[], flags: Flags) =>
+      conformance(command, flags).catch((error: unknown) => {
+        // A socket that a fault in the runner has left open must not keep the process alive.
+        setTimeout(() => process.exit(), 1000).unref();
+        throw error;
+      }),
+    );
 }

@@ -1,6 +1,7 @@
 // The verbs with no subject.
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../../ts-impl/src/core/errors.js";
+import { withSchemaDefaults, type FrameJson } from "../../frame-json.js";
 import { CaseFailure, Refusal } from "../failures.js";
 import { demand } from "../patterns.js";
 import { readBatch } from "../peer/batch.js";
@@ -35,13 +36,15 @@ export const runnerVerbs: Verbs = {
   },
 
   async vector({ scene }, name: string) {
-    const { batch, frames } = vectorNamed(name);
+    const { batch, frames: written } = vectorNamed(name);
+    const frames = written?.map(withSchemaDefaults);
     const adapter = scene.adapters[0]!;
-    demand(await adapter.ask({ op: "decode", batch }), { frames: { $equals: frames } }, "what it decoded");
+    const decoded = (await adapter.ask({ op: "decode", batch })).frames as FrameJson[];
+    demand(decoded.map(withSchemaDefaults), { $equals: frames }, "what it decoded");
     if (!frames?.length) return;
     const encoded = await adapter.ask({ op: "encode", frames });
-    const written = readBatch(Buffer.from(encoded.batch as string, "base64"));
-    const actual = written.map(({ kind, fields }) => ({ [kind]: fields }));
+    const read = readBatch(Buffer.from(encoded.batch as string, "base64"));
+    const actual = read.map(({ kind, fields }) => ({ [kind]: fields }));
     demand(actual, { $equals: frames }, "what it encoded");
   },
 };

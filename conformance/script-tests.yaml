@@ -1,0 +1,48 @@
+# Every implementation runs the same Lua scripts, so the rules about what those do bind no host, and no case can
+# test them. They are tested once, on real Redis servers, by these tests in ts-impl/test/store.
+ST-1:
+  - refuses what is no address or namespace, without quoting it
+  - copies the user's client, with its key prefix, and leaves that client as it was
+ST-2: ["leaves nothing of dead leases, however much they held, a part at a time"]
+ST-3: ["keeps apart ids, types and RIDs that hold any characters"]
+ST-4: ["does not send a script again when its reply is lost, and a repeat finds that it ran"]
+ST-5: ["is refused, and left alone, if its format is unknown"]
+ST-6: ["gives no lease where Redis may evict owners, and warns where it may evict replies"]
+ST-7: ["reads nothing from a demoted primary, and follows its address to the new one"]
+ST-8:
+  - starts a ban when Redis restarts from a snapshot
+  - changes the epoch, and bans claims for one lease
+ST-9: ["shows the owners of the earlier epoch until they expire, and sweeps nothing meanwhile"]
+ST-10: [keeps its ban if it is declared new after it has been used]
+ST-11:
+  - refuses the writes of an expired lease until it is renewed
+  - waits a further life after a lease expires
+ST-12: [never brings a revoked or unknown lease to life]
+ST-13: ["refuses a write whose fence is below one that it has seen, even after the lease is acquired again"]
+ST-14: [changes nothing for a write with another token]
+ST-15: ["tells a watcher of a new descriptor, and of a revoked one"]
+ST-16: ["gives the same results for random operations, and leaves only durable state"]
+ST-17:
+  - keeps a RID for its live lease, unless that is the host's own earlier one
+  - revokes the expired lease whose RID another takes
+ST-18: ["lists in pages, in the order of the ids' bytes, without those of expired leases"]
+ST-19:
+  - lets one of many racing claims win
+  - revokes an expired lease at its first reclaim, and lets its host take back the rest
+ST-20: [moves a claim that is repeated under a new lease to that lease]
+ST-21: ["holds a node to its limits by kind and by type, not counting Entry Spots"]
+ST-22:
+  - takes an object through Creating, Ready and Closing, and lists it only while Ready
+  - outlives a release and a sweep, with its type and generation, until it is erased
+ST-23:
+  - withholds an entry that started, expired, was released or is for another type
+  - withholds an entry that a rollback brought back
+ST-24:
+  - lets an unbroken host overwrite a stale owner, and makes any other wait
+  - does not let a lapsed host replace the durable state that a later owner left
+ST-25: ["leaves nothing of dead leases, however much they held, a part at a time"]
+ST-26:
+  - reserves for all of the objects or for none
+  - puts a new move in the place of an older one
+ST-27: [commits none if one object has gone]
+ST-28: ["lets no commit follow an abort, even if the reservation comes after it"]
