@@ -63,6 +63,7 @@ export class Delivery {
       metadata,
       operation: 0,
       activate: false,
+      hops: 0,
     };
     return new Delivery(env, nowhere(rid), frame, cost, topic);
   }

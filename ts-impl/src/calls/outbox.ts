@@ -147,6 +147,7 @@ export class Outbox {
       payload,
       metadata: metadata && toEntries(metadata, metadataBytes),
       operation,
+      hops: 0,
       activate: object?.activate === true,
       objectType: object?.type,
       sender: target.kind === "spot" ? sender.actorId : undefined,

@@ -27,9 +27,17 @@ export function kindOf(objectClass: ObjectClass): ObjectKind {
 
 /** What a node's descriptor says of a type. */
 export function typeInfoOf(definition: Definition<keyof typeof CLASS_TAGS>): TypeInfo {
-  const { relocation, limit = 0 } = optionsOf(definition);
+  const { relocation, limit = 0, state } = optionsOf(definition);
+  const stateVersion = state?.version ?? 0;
   const objectClass = CLASS_TAGS[definition.objectClass];
-  return { name: definition.contract.name, objectClass, relocation: POLICY_TAGS[relocation!], limit };
+  return {
+    name: definition.contract.name,
+    objectClass,
+    relocation: POLICY_TAGS[relocation!],
+    limit,
+    stateVersion,
+    oldestStateVersion: stateVersion,
+  };
 }
 
 /** A subscription of a definition, ready to run. */

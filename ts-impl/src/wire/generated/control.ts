@@ -91,12 +91,16 @@ export const Pong: $.TableCodec<PongInput, Pong> =
 export interface Reroute {
   kind: TargetKind;
   target: string;
+  /** The node of this mesh that it has moved to, if it has. */
+  rid?: string | undefined;
 }
 
 /** A {@link Reroute} to encode. */
 export interface RerouteInput {
   kind?: TargetKind | undefined;
   target: string;
+  /** The node of this mesh that it has moved to, if it has. */
+  rid?: string | undefined;
 }
 
 /** Tells a sender that its route to an object is wrong. */
@@ -234,11 +238,14 @@ export function $writeReroute(w: $.Writer, value: RerouteInput, depth: number, p
     w.object(value);
     const kind = value.kind;
     const target = value.target;
-    const table = w.startTable(2, 9, 4, depth);
+    const rid = value.rid;
+    const table = w.startTable(3, 13, 4, depth);
     const target$at = w.field(1, 4);
+    const rid$at = rid != null ? w.field(2, 4) : 0;
     if (kind !== undefined && kind !== 0) w.uint8(w.field(0, 1), kind, ".kind");
     w.endTable();
     w.link(target$at, w.string(target, ".target"));
+    if (rid != null) w.link(rid$at, w.string(rid, ".rid"));
     return table;
   } catch (error) {
     throw $.within(error, path);
@@ -252,5 +259,6 @@ export function $readReroute(r: $.Reader, table: number, depth: number): Reroute
   return {
     kind: (at = slots > 0 ? r.field(table, vtable, 0, 1) : 0) ? r.uint8(at) : 0,
     target: (at = slots > 1 ? r.pointer(table, vtable, 1) : 0) ? r.string(at) : r.missing("Reroute.target"),
+    rid: (at = slots > 2 ? r.pointer(table, vtable, 2) : 0) ? r.string(at) : undefined,
   };
 }

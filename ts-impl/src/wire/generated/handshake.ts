@@ -265,6 +265,9 @@ export interface ObjectType {
   relocation: RelocationPolicy;
   /** The most objects of this type on the node. Zero for no limit. */
   limit: number;
+  /** The versions of its state that the node reads, from the oldest to the one that it writes. Zero without state. */
+  oldestStateVersion: number;
+  stateVersion: number;
 }
 
 /** A {@link ObjectType} to encode. */
@@ -274,6 +277,9 @@ export interface ObjectTypeInput {
   relocation?: RelocationPolicy | undefined;
   /** The most objects of this type on the node. Zero for no limit. */
   limit?: number | undefined;
+  /** The versions of its state that the node reads, from the oldest to the one that it writes. Zero without state. */
+  oldestStateVersion?: number | undefined;
+  stateVersion?: number | undefined;
 }
 
 /** A type of object that a node can host. */
@@ -615,9 +621,13 @@ export function $writeObjectType(w: $.Writer, value: ObjectTypeInput, depth: num
     const objectClass = value.objectClass;
     const relocation = value.relocation;
     const limit = value.limit;
-    const table = w.startTable(4, 14, 4, depth);
+    const oldestStateVersion = value.oldestStateVersion;
+    const stateVersion = value.stateVersion;
+    const table = w.startTable(6, 22, 4, depth);
     const name$at = w.field(0, 4);
     if (limit !== undefined && limit !== 0) w.uint32(w.field(3, 4), limit, ".limit");
+    if (oldestStateVersion !== undefined && oldestStateVersion !== 0) w.uint32(w.field(4, 4), oldestStateVersion, ".oldestStateVersion");
+    if (stateVersion !== undefined && stateVersion !== 0) w.uint32(w.field(5, 4), stateVersion, ".stateVersion");
     if (objectClass !== undefined && objectClass !== 0) w.uint8(w.field(1, 1), objectClass, ".objectClass");
     if (relocation !== undefined && relocation !== 0) w.uint8(w.field(2, 1), relocation, ".relocation");
     w.endTable();
@@ -637,6 +647,8 @@ export function $readObjectType(r: $.Reader, table: number, depth: number): Obje
     objectClass: (at = slots > 1 ? r.field(table, vtable, 1, 1) : 0) ? r.uint8(at) : 0,
     relocation: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.uint8(at) : 0,
     limit: (at = slots > 3 ? r.field(table, vtable, 3, 4) : 0) ? r.uint32(at) : 0,
+    oldestStateVersion: (at = slots > 4 ? r.field(table, vtable, 4, 4) : 0) ? r.uint32(at) : 0,
+    stateVersion: (at = slots > 5 ? r.field(table, vtable, 5, 4) : 0) ? r.uint32(at) : 0,
   };
 }
 

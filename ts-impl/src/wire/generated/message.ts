@@ -30,6 +30,10 @@ export const Operation = {
   Activate: 2,
   /** The payload is a Destroy, and the result a Destroyed. */
   Destroy: 3,
+  /** Answered, with no result, once everything that came before it is in the object's mailbox. */
+  Marker: 4,
+  /** A multicast event that was queued for a Spot when it moved. */
+  Event: 5,
 } as const;
 export type Operation = number;
 
@@ -47,6 +51,8 @@ export const TargetKind = {
   Node: 1,
   Spot: 2,
   Actor: 3,
+  /** The node's own runtime. It costs no credit. Rules: spec/relocation.md. */
+  Control: 4,
 } as const;
 export type TargetKind = number;
 
@@ -168,6 +174,15 @@ export interface Routed {
   objectType?: string | undefined;
   /** The id of the Actor whose handler made this call. */
   sender?: string | undefined;
+  /** The id of the Spot whose handler made this call. */
+  senderSpot?: string | undefined;
+  /** How often it has been forwarded after a move. */
+  hops: number;
+  /** For a durable object: a repeat of a call with this key gets the first one's reply. Rules: spec/durability.md. */
+  idempotencyKey?: string | undefined;
+  /** For an Event: its topic, and the name of the Spot's subscription. */
+  topic?: string | undefined;
+  subscription?: string | undefined;
 }
 
 /** A {@link Routed} to encode. */
@@ -194,6 +209,15 @@ export interface RoutedInput {
   objectType?: string | undefined;
   /** The id of the Actor whose handler made this call. */
   sender?: string | undefined;
+  /** The id of the Spot whose handler made this call. */
+  senderSpot?: string | undefined;
+  /** How often it has been forwarded after a move. */
+  hops?: number | undefined;
+  /** For a durable object: a repeat of a call with this key gets the first one's reply. Rules: spec/durability.md. */
+  idempotencyKey?: string | undefined;
+  /** For an Event: its topic, and the name of the Spot's subscription. */
+  topic?: string | undefined;
+  subscription?: string | undefined;
 }
 
 /** A request or a one-way message for one handler. */
@@ -365,7 +389,12 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     const activate = value.activate;
     const objectType = value.objectType;
     const sender = value.sender;
-    const table = w.startTable(14, 48, 4, depth);
+    const senderSpot = value.senderSpot;
+    const hops = value.hops;
+    const idempotencyKey = value.idempotencyKey;
+    const topic = value.topic;
+    const subscription = value.subscription;
+    const table = w.startTable(19, 65, 4, depth);
     if (callId !== undefined && callId !== 0) w.uint32(w.field(0, 4), callId, ".callId");
     if (timeLeftMs !== undefined && timeLeftMs !== 0) w.uint32(w.field(1, 4), timeLeftMs, ".timeLeftMs");
     const target$at = w.field(4, 4);
@@ -376,10 +405,15 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     const tracestate$at = tracestate != null ? w.field(9, 4) : 0;
     const objectType$at = objectType != null ? w.field(12, 4) : 0;
     const sender$at = sender != null ? w.field(13, 4) : 0;
+    const senderSpot$at = senderSpot != null ? w.field(14, 4) : 0;
+    const idempotencyKey$at = idempotencyKey != null ? w.field(16, 4) : 0;
+    const topic$at = topic != null ? w.field(17, 4) : 0;
+    const subscription$at = subscription != null ? w.field(18, 4) : 0;
     if (kind !== undefined && kind !== 0) w.uint8(w.field(2, 1), kind, ".kind");
     if (format !== undefined && format !== 0) w.uint8(w.field(3, 1), format, ".format");
     if (operation !== undefined && operation !== 0) w.uint8(w.field(10, 1), operation, ".operation");
     if (activate !== undefined && activate !== false) w.bool(w.field(11, 1), activate, ".activate");
+    if (hops !== undefined && hops !== 0) w.uint8(w.field(15, 1), hops, ".hops");
     w.endTable();
     w.link(target$at, w.string(target, ".target"));
     w.link(packet$at, w.string(packet, ".packet"));
@@ -389,6 +423,10 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     if (tracestate != null) w.link(tracestate$at, w.string(tracestate, ".tracestate"));
     if (objectType != null) w.link(objectType$at, w.string(objectType, ".objectType"));
     if (sender != null) w.link(sender$at, w.string(sender, ".sender"));
+    if (senderSpot != null) w.link(senderSpot$at, w.string(senderSpot, ".senderSpot"));
+    if (idempotencyKey != null) w.link(idempotencyKey$at, w.string(idempotencyKey, ".idempotencyKey"));
+    if (topic != null) w.link(topic$at, w.string(topic, ".topic"));
+    if (subscription != null) w.link(subscription$at, w.string(subscription, ".subscription"));
     return table;
   } catch (error) {
     throw $.within(error, path);
@@ -414,6 +452,11 @@ export function $readRouted(r: $.Reader, table: number, depth: number): Routed {
     activate: (at = slots > 11 ? r.field(table, vtable, 11, 1) : 0) ? r.bool(at) : false,
     objectType: (at = slots > 12 ? r.pointer(table, vtable, 12) : 0) ? r.string(at) : undefined,
     sender: (at = slots > 13 ? r.pointer(table, vtable, 13) : 0) ? r.string(at) : undefined,
+    senderSpot: (at = slots > 14 ? r.pointer(table, vtable, 14) : 0) ? r.string(at) : undefined,
+    hops: (at = slots > 15 ? r.field(table, vtable, 15, 1) : 0) ? r.uint8(at) : 0,
+    idempotencyKey: (at = slots > 16 ? r.pointer(table, vtable, 16) : 0) ? r.string(at) : undefined,
+    topic: (at = slots > 17 ? r.pointer(table, vtable, 17) : 0) ? r.string(at) : undefined,
+    subscription: (at = slots > 18 ? r.pointer(table, vtable, 18) : 0) ? r.string(at) : undefined,
   };
 }
 
