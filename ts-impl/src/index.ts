@@ -66,7 +66,7 @@ export type {
   PeerConfig,
 } from "./host/config.js";
 export { createHost } from "./host/create-host.js";
-export type { Host, Mesh, ShutdownOptions, ShutdownResult } from "./host/host.js";
+export type { DrainResult, Host, Mesh, ShutdownOptions, ShutdownResult } from "./host/host.js";
 export type {
   CountSnapshot,
   ObjectsSnapshot,
@@ -103,4 +103,5 @@ export type {
 } from "./objects/definitions.js";
 export { local, state } from "./objects/state.js";
 export type { LocalDeclaration, StateDeclaration, StateOptions } from "./objects/state.js";
+export type { RelocateResult, Stayed } from "./relocation/evacuation.js";
 export { generateTrustProfile, type TrustProfile } from "./transport/trust.js";

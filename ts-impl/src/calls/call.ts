@@ -87,7 +87,11 @@ export class Call {
       return this.fail(notRun("CapacityExceeded", excess));
     } else {
       tracker.waitingBytes += this.size;
-      const ms = Math.min(timeouts.sendMs, (waitlist.hurried && this.expectation?.timeoutMs) || Infinity);
+      // RL-13: a forwarded call was accepted long ago, and must not be lost to a short wait.
+      const ms = Math.min(
+        this.frame.hops > 0 ? timeouts.followMs : timeouts.sendMs,
+        (waitlist.hurried && this.expectation?.timeoutMs) || Infinity,
+      );
       this.timer = clock.setTimeout(() => this.fail(this.waitlist?.expiry(this)), ms);
     }
     this.waitlist = waitlist;

@@ -42,8 +42,6 @@ export class Delivery {
     readonly frame: Routed,
     /** FC-1: what it counts for in credit and in queues. */
     readonly cost: number,
-    /** Set for an event. */
-    readonly topic?: string,
   ) {
     this.expiresAt =
       frame.callId !== 0 && frame.timeLeftMs !== 0 ? env.clock.now() + frame.timeLeftMs : Infinity;
@@ -64,8 +62,14 @@ export class Delivery {
       operation: 0,
       activate: false,
       hops: 0,
+      topic,
     };
-    return new Delivery(env, nowhere(rid), frame, cost, topic);
+    return new Delivery(env, nowhere(rid), frame, cost);
+  }
+
+  /** Set for an event. */
+  get topic(): string | undefined {
+    return this.frame.topic;
   }
 
   get isRequest(): boolean {

@@ -12,13 +12,15 @@ import { intercept, type InterceptedCall, type Interceptor } from "./interceptor
 import type { Managers } from "./managers.js";
 import { toEntries, type Metadata } from "./metadata.js";
 import { encodeArgument } from "./payload.js";
-import { isObjectTarget, targetName, type Target } from "./target.js";
+import { isObjectTarget, targetName, type ObjectTarget, type Target } from "./target.js";
 
 /** Options of a send. */
 export interface SendOptions {
   readonly metadata?: Metadata | undefined;
   /** Stops the waiting: the call rejects with the signal's reason. A handler that has started runs on. */
   readonly signal?: AbortSignal | undefined;
+  /** For a durable object: if it has already handled a call with this key, it gives that reply again and runs nothing. */
+  readonly idempotencyKey?: string | undefined;
 }
 
 /** Options of a request. */
@@ -42,13 +44,18 @@ export interface Errand {
 
 /** On whose behalf a call is made: the application's, or that of a handler at work. */
 export interface Sender {
-  /** Set for an Actor's handler. */
-  readonly actorId?: string | undefined;
+  /** Set for the code of a Spot or an Actor. */
+  readonly self?: Pick<ObjectTarget, "kind" | "id">;
+  /** Starts a one-way call itself, now or later, and gives what its maker waits for. */
+  dispatch?(start: () => Promise<unknown>): Promise<unknown>;
   /** Throws if this sender may not start this call now. */
   admit(errand: Pick<Errand, "target" | "kind">): void;
   /** CL-13: metadata that its calls carry unless they override it. */
   inherited(): Metadata | undefined;
 }
+
+/** For the runtime's own requests, which follow from calls that were admitted already. */
+export const RUNTIME: Sender = { admit() {}, inherited: () => undefined };
 
 /** What the host knows, and a call needs. */
 export interface Router {
@@ -110,12 +117,16 @@ export class Outbox {
     return new Promise((resolve, reject) => {
       options?.signal?.throwIfAborted();
       sender.admit(errand);
-      const frame = this.frameOf(sender, errand, payload, metadata);
+      const frame = this.frameOf(sender, errand, payload, metadata, options?.idempotencyKey);
       const expectation =
         errand.kind === "request" ? { timeoutMs: this.timeoutOf(options), read: errand.read } : undefined;
-      const call = new Call(this.tracker, frame, expectation, options?.signal, resolve, reject);
-      if (errand.route) errand.route(call);
-      else this.router.route(errand.target, call);
+      const submit = (onResult: (result: unknown) => void, onError: (error: unknown) => void): void => {
+        const call = new Call(this.tracker, frame, expectation, options?.signal, onResult, onError);
+        if (errand.route) errand.route(call);
+        else this.router.route(errand.target, call);
+      };
+      if (expectation || !sender.dispatch) submit(resolve, reject);
+      else resolve(sender.dispatch(() => new Promise(submit)));
     });
   }
 
@@ -124,12 +135,19 @@ export class Outbox {
     errand: Errand,
     value: unknown,
     metadata: Metadata | undefined,
+    idempotencyKey: string | undefined,
   ): OutgoingFrame {
     const { target, packet, input, operation = Operation.Call } = errand;
     const { messageBytes, metadataBytes } = this.env.limits;
     const object = isObjectTarget(target) ? target : undefined;
     if (object) checkName("id", object.id);
     else if ("topic" in target) checkName("topic", target.topic);
+    if (idempotencyKey !== undefined) {
+      checkName("idempotency key", idempotencyKey);
+      if (!object || operation !== Operation.Call)
+        throw notRun("InvalidOperation", "only a call to a durable object takes an idempotency key");
+    }
+    const self = object && sender.self;
     const payload = encodeArgument(input, value, packet);
     if (payload.length > messageBytes) {
       throw notRun(
@@ -150,7 +168,9 @@ export class Outbox {
       hops: 0,
       activate: object?.activate === true,
       objectType: object?.type,
-      sender: target.kind === "spot" ? sender.actorId : undefined,
+      sender: self?.kind === "actor" ? self.id : undefined,
+      senderSpot: self?.kind === "spot" ? self.id : undefined,
+      idempotencyKey,
     };
   }
 }

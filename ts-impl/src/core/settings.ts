@@ -26,6 +26,10 @@ export interface Timeouts {
   leaseMarginMs: number;
   /** Before the owner of an id is looked up again. */
   routeCacheMs: number;
+  /** How long it forwards messages for an object that has moved away. */
+  followMs: number;
+  /** How long the reply to a request with an idempotency key is kept. */
+  receiptMs: number;
 }
 
 /** How much a host holds. */
@@ -48,6 +52,10 @@ export interface Limits {
   mailboxBytes: number;
   /** Multicast events that are still waiting for credit from some node. */
   multicastsInFlight: number;
+  /** What one Actor, or one Spot with its members, takes along when it moves. */
+  movedStateBytes: number;
+  /** The state of one durable object, which is written whole at each change. */
+  durableStateBytes: number;
 }
 
 const KiB = 1024;
@@ -68,6 +76,8 @@ export const DEFAULT_TIMEOUTS: Readonly<Timeouts> = {
   renewMs: 3_000,
   leaseMarginMs: 3_000,
   routeCacheMs: 15_000,
+  followMs: 30_000,
+  receiptMs: 3_600_000,
 };
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -81,6 +91,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   handlersInFlight: 1_024,
   mailboxBytes: 4 * MiB,
   multicastsInFlight: 1_024,
+  movedStateBytes: 64 * MiB,
+  durableStateBytes: 1 * MiB,
 };
 
 export const DEFAULT_WEIGHT = 100;

@@ -11,6 +11,7 @@ import type { Executor } from "../execution/executor.js";
 import { JobQueue } from "../execution/job-queue.js";
 import { Scheduler } from "../execution/scheduler.js";
 import { Location } from "../location/location.js";
+import { Follower } from "../objects/follower.js";
 import { Holdings } from "../objects/holdings.js";
 import { Actors, Spots } from "../objects/manager.js";
 import { ObjectRouter } from "../objects/object-router.js";
@@ -28,8 +29,9 @@ export class Assembly implements Wiring, Router {
   readonly outbox: Outbox;
   readonly executor: Executor;
   readonly location: Location | undefined;
-  /** These two are there if some mesh has an object role. */
+  /** These three are there if some mesh has an object role. */
   readonly objects: ObjectRouter | undefined;
+  readonly follower: Follower | undefined;
   readonly holdings: Holdings | undefined;
   readonly meshes: readonly MeshPart[];
   readonly servers: readonly ServerPart[];
@@ -59,9 +61,12 @@ export class Assembly implements Wiring, Router {
     if (location && meshes.some((_, index) => hasRole(index))) {
       const host = { env, executor, location, residents: new Residents(env, executor.scheduler) };
       this.objects = new ObjectRouter(host, this.outbox, objectMeshes);
+      this.follower = new Follower(new ObjectRouter(host, this.outbox, objectMeshes));
       this.holdings = new Holdings(host);
     }
-    this.meshes = meshes.map((mesh, index) => new MeshPart(this, `meshes[${index}]`, mesh, this.objects));
+    this.meshes = meshes.map(
+      (mesh, index) => new MeshPart(this, `meshes[${index}]`, mesh, this.objects, this.follower),
+    );
     for (const [index, mesh] of this.meshes.entries()) if (hasRole(index)) objectMeshes.set(mesh.name, mesh);
     this.servers = servers.map((server, index) => new ServerPart(this, `servers[${index}]`, server));
     this.clients = clients.map((client, index) => new ClientPart(this, `clients[${index}]`, client));

@@ -48,6 +48,16 @@ function checkDefinition(
     `${path}.create`,
     options.state && !options.create && "is required, to give `state` its first value",
   );
+  if (options.state?.durable) {
+    const mayBe = definition.objectClass === "actor" || definition.objectClass === "instanceSpot";
+    faults.add(`${path}.state.durable`, !mayBe && "is only for Actors and Instance Spots");
+    faults.add(
+      `${path}.relocation`,
+      options.relocation === "recreate" && "cannot be recreate, which would discard durable state",
+    );
+  }
+  faults.add(`${path}.state`, options.state && !options.state.codec && "must come from state()");
+  if (options.state?.migrate) faults.mustBeFunction(`${path}.state.migrate`, options.state.migrate);
   faults.add(
     `${path}.activate`,
     options.local && !options.activate && "is required, to give `local` its value",

@@ -4,8 +4,9 @@ import { ConfigError, notRun } from "../core/errors.js";
 import type { HostState } from "../core/events.js";
 import type { HostEvents } from "../core/monitor.js";
 import { weightFault } from "../core/settings.js";
+import type { RelocateResult } from "../relocation/evacuation.js";
 import type { Assembly } from "./assembly.js";
-import type { Host, Mesh, ShutdownOptions, ShutdownResult } from "./host.js";
+import type { DrainResult, Host, Mesh, ShutdownOptions, ShutdownResult } from "./host.js";
 import { Lifecycle } from "./lifecycle.js";
 import { knownEndpoint } from "./part.js";
 import { snapshotOf, type HostSnapshot } from "./snapshot.js";
@@ -39,6 +40,14 @@ export class HostRuntime extends Caller implements Host {
 
   shutdown(options: ShutdownOptions = {}): Promise<ShutdownResult> {
     return this.#lifecycle.shutdown(options.timeoutMs ?? this.#assembly.env.timeouts.drainMs);
+  }
+
+  relocate(options: ShutdownOptions = {}): Promise<RelocateResult> {
+    return this.#lifecycle.relocate(options.timeoutMs ?? this.#assembly.env.timeouts.drainMs);
+  }
+
+  drain(options: ShutdownOptions = {}): Promise<DrainResult> {
+    return this.#lifecycle.drain(options.timeoutMs ?? this.#assembly.env.timeouts.drainMs);
   }
 
   mesh(name: string): Mesh {

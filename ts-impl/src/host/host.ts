@@ -2,6 +2,7 @@ import type { Clients } from "../calls/clients.js";
 import type { Contract } from "../contract/contract.js";
 import type { HostState } from "../core/events.js";
 import type { HostEvents } from "../core/monitor.js";
+import type { RelocateResult } from "../relocation/evacuation.js";
 import type { PeerConfig } from "./config.js";
 import type { HostSnapshot } from "./snapshot.js";
 
@@ -22,7 +23,7 @@ export interface Mesh {
 }
 
 export interface ShutdownOptions {
-  /** How long accepted work may take, in place of `timeouts.drainMs`. */
+  /** How long it may take, in place of `timeouts.drainMs`. */
   readonly timeoutMs?: number | undefined;
 }
 
@@ -31,14 +32,21 @@ export interface ShutdownResult {
   readonly drained: boolean;
 }
 
+/** What `relocate` and `shutdown` each give. */
+export interface DrainResult extends RelocateResult, ShutdownResult {}
+
 /** One running instance of Spotwire. It runs once: to start again, create another. */
 export interface Host extends Clients {
   readonly state: HostState;
   readonly events: HostEvents;
   /** Binds, tries each configured peer once, and starts serving. Peers that are not up yet are dialed until they are. */
   start(): Promise<void>;
-  /** Takes no new work, finishes what it has accepted, and closes. Calling it again gives the same result. */
+  /** Takes no new work, finishes what it has accepted, ends its objects and closes. Calling it again gives the same result. */
   shutdown(options?: ShutdownOptions): Promise<ShutdownResult>;
+  /** Moves its Spots and Actors to other hosts, and takes no new ones. It stays up, and goes on serving its channels. */
+  relocate(options?: ShutdownOptions): Promise<RelocateResult>;
+  /** Relocates and then shuts down, under one deadline. Call it on SIGTERM. */
+  drain(options?: ShutdownOptions): Promise<DrainResult>;
   mesh(name: string): Mesh;
   /** The address of one of this host's `servers` or `publishers`, once it has started. */
   endpointOf(channel: Contract | string): string;

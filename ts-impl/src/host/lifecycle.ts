@@ -1,19 +1,32 @@
 import { MAX_DELAY_MS } from "../core/clock.js";
 import { notRun } from "../core/errors.js";
 import type { HostState } from "../core/events.js";
+import { sync } from "../mesh/control.js";
+import { Evacuation, type RelocateResult } from "../relocation/evacuation.js";
 import type { Assembly } from "./assembly.js";
-import type { ShutdownResult } from "./host.js";
+import type { DrainResult, ShutdownResult } from "./host.js";
 
 /** Even past its deadline, a host gives its last replies this long to leave. */
 const LAST_WORDS_MS = 250;
 /** How long a starting host waits to be dialed. A node that crashed is in the store for a while, and never will. */
 const DIALED_WITHIN_MS = 1_000;
 
+/** Of a drain's time. The rest is kept for the objects that stay, and for accepted work. */
+const RELOCATION_SHARE = 0.8;
+const NOTHING_MOVED: RelocateResult = { moved: 0, stayed: [] };
+
+function checked(timeoutMs: number): number {
+  if (timeoutMs >= 0) return Math.min(timeoutMs, MAX_DELAY_MS);
+  throw notRun("InvalidOperation", `timeoutMs must be 0 or more, not ${timeoutMs}`);
+}
+
 /** Takes a host through its states, as spec/shutdown.md lays them out. */
 export class Lifecycle {
   state: HostState = "Preparing";
   private starting: Promise<void> | undefined;
   private binding: Promise<void> | undefined;
+  private relocating: Promise<RelocateResult> | undefined;
+  private draining: Promise<DrainResult> | undefined;
   private stopping: Promise<ShutdownResult> | undefined;
 
   constructor(private readonly host: Assembly) {}
@@ -38,10 +51,45 @@ export class Lifecycle {
     }));
   }
 
-  shutdown(timeoutMs: number): Promise<ShutdownResult> {
-    if (!(timeoutMs >= 0))
-      return Promise.reject(notRun("InvalidOperation", `timeoutMs must be 0 or more, not ${timeoutMs}`));
-    return (this.stopping ??= this.runShutdown(Math.min(timeoutMs, MAX_DELAY_MS)));
+  async shutdown(timeoutMs: number): Promise<ShutdownResult> {
+    return (this.stopping ??= this.runShutdown(checked(timeoutMs)));
+  }
+
+  /** RL-3. A call that comes while one is under way shares its result. */
+  async relocate(timeoutMs: number): Promise<RelocateResult> {
+    this.admit();
+    return (this.relocating ??= this.runRelocation(checked(timeoutMs)).finally(
+      () => (this.relocating = undefined),
+    ));
+  }
+
+  async drain(timeoutMs: number): Promise<DrainResult> {
+    return (this.draining ??= this.runDrain(checked(timeoutMs)));
+  }
+
+  private async runRelocation(timeoutMs: number): Promise<RelocateResult> {
+    const { objects, env } = this.host;
+    await this.starting;
+    this.admit();
+    this.enter("Relocating");
+    const result = objects ? await new Evacuation(objects.host, timeoutMs).run() : NOTHING_MOVED;
+    const [first] = result.stayed;
+    if (first)
+      env.monitor.log.warn(
+        { moved: result.moved, stayed: result.stayed.length, first },
+        "some objects could not move",
+      );
+    if (!this.stopping) this.enter("Relocated");
+    return result;
+  }
+
+  private async runDrain(timeoutMs: number): Promise<DrainResult> {
+    const { clock } = this.host.env;
+    const deadline = clock.now() + timeoutMs;
+    // A host that is still starting has nothing to move, and one that is stopping has begun to end it.
+    const movable = this.state !== "Preparing" && !this.stopping;
+    const relocation = movable ? await this.relocate(timeoutMs * RELOCATION_SHARE) : NOTHING_MOVED;
+    return { ...relocation, ...(await this.shutdown(Math.max(0, deadline - clock.now()))) };
   }
 
   /** SD-1, DS-4. */
@@ -66,11 +114,12 @@ export class Lifecycle {
   }
 
   private async runShutdown(timeoutMs: number): Promise<ShutdownResult> {
-    const { env, executor, objects, holdings, location, parts, platform } = this.host;
+    const { env, executor, objects, follower, holdings, location, parts, platform } = this.host;
     const { clock, progress, timeouts } = env;
     const deadline = clock.now() + timeoutMs;
     const inTime = (condition: () => boolean): Promise<boolean> =>
       progress.until(condition, Math.max(0, deadline - clock.now()));
+    const routers = [objects, follower?.router];
     this.enter("Draining");
     holdings?.suspendTimers();
     // A failure to bind is start's to report.
@@ -85,11 +134,19 @@ export class Lifecycle {
       });
       drained = await inTime(() => ended && this.idle());
     }
+    // RL-18: once this host is gone, senders go straight to the new owners, who must have what it forwarded by then.
+    if (drained && follower && !follower.router.cache.empty) {
+      await sync(
+        this.host.outbox,
+        this.host.meshes.flatMap(({ node }) => node.peers),
+        timeouts.sendMs,
+      );
+    }
     executor.invoker.scope.stop();
     holdings?.abandonAll();
     if (!drained) {
       const cause = "the host ran out of time to shut down";
-      objects?.failCalls("ShuttingDown", cause);
+      for (const router of routers) router?.failCalls("ShuttingDown", cause);
       for (const part of parts) part.giveUp?.(cause);
       // Aborted handlers, and calls still in the queue, now get to answer.
       await progress.until(() => executor.jobs.bytes === 0, LAST_WORDS_MS);
@@ -97,7 +154,7 @@ export class Lifecycle {
 
     const closeMs = Math.min(timeouts.handshakeMs, Math.max(deadline - clock.now(), LAST_WORDS_MS));
     await Promise.all([location?.close(), ...parts.map(async (part) => part.close(closeMs))]);
-    objects?.cache.clear();
+    for (const router of routers) router?.cache.clear();
     await platform.transport.close();
     this.enter("Stopped");
     return { drained };

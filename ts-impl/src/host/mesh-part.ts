@@ -13,17 +13,20 @@ import { needsNoLink } from "../mesh/admission.js";
 import { isOpen } from "../mesh/discovery.js";
 import type { NodeOptions } from "../mesh/mesh-node.js";
 import { ROLE_TAGS } from "../mesh/node-state.js";
-import type { Peer } from "../mesh/peer.js";
+import { Peer } from "../mesh/peer.js";
 import { optionsOf, PLAIN_ENTRY_SPOT } from "../objects/definitions.js";
 import { startEntrySpot } from "../objects/entry-spot.js";
 import { deliverEvent } from "../objects/events.js";
+import type { Follower } from "../objects/follower.js";
 import { Multicaster } from "../objects/multicaster.js";
 import type { ObjectRouter } from "../objects/object-router.js";
 import { ObjectServer } from "../objects/object-server.js";
 import { typeInfoOf } from "../objects/object-type.js";
+import { keyOf } from "../objects/slot.js";
+import { Mover } from "../relocation/mover.js";
 import type { Reroute } from "../wire/generated/control.js";
 import { Topology, type NodeInfo } from "../wire/generated/handshake.js";
-import { TargetKind, type Multicast } from "../wire/generated/message.js";
+import { Operation, TargetKind, type Multicast } from "../wire/generated/message.js";
 import { isAutomatic, isServed } from "./check-mesh.js";
 import { checkPeer, destinationOf } from "./check-network.js";
 import type { MeshConfig, PeerConfig } from "./config.js";
@@ -71,6 +74,7 @@ export class MeshPart extends NodePart implements Mesh {
   readonly direct: DirectRoute;
   readonly multicaster: Multicaster;
   readonly server: ObjectServer | undefined;
+  private mover: Mover | undefined;
   private readonly automatic: boolean;
 
   constructor(
@@ -78,6 +82,7 @@ export class MeshPart extends NodePart implements Mesh {
     path: string,
     private readonly config: MeshConfig,
     private readonly objects: ObjectRouter | undefined,
+    private readonly follower: Follower | undefined,
   ) {
     const { name: mesh, trust, channels = [], nodeServices = [], spots = [], actors = [], capacity } = config;
     super(wiring, path, { mesh, trust, topology: Topology.Mesh, identity: identityOf(wiring, config) });
@@ -86,7 +91,14 @@ export class MeshPart extends NodePart implements Mesh {
     this.multicaster = new Multicaster(node, wiring.executor.invoker.scope.outbox.tracker);
     const pending = capacity?.pendingActivations ?? DEFAULT_PENDING_ACTIVATIONS;
     if (config.role === "server")
-      this.server = new ObjectServer(objects!.host, node, [...spots, ...actors], pending);
+      this.server = new ObjectServer(
+        objects!.host,
+        node,
+        [...spots, ...actors],
+        pending,
+        follower!,
+        (home) => (this.mover = new Mover(home)),
+      );
 
     const listed = channels.map((channel) => (isServed(channel) ? channel.contract : channel));
     for (const name of new Set([...listed, ...node.info.channels!].map((each) => each.name))) this.call(name);
@@ -180,8 +192,19 @@ export class MeshPart extends NodePart implements Mesh {
 
   protected override deliver(delivery: Delivery): boolean {
     const { frame, origin } = delivery;
+    if (
+      frame.kind === TargetKind.Control &&
+      frame.packet !== "sync" &&
+      this.mover &&
+      origin instanceof Peer
+    ) {
+      this.mover.control(origin, delivery);
+      return false;
+    }
     if (frame.kind !== TargetKind.Spot && frame.kind !== TargetKind.Actor) return super.deliver(delivery);
-    if (this.server && !origin.sealed) return this.server.deliver(delivery);
+    // RL-13: forwarding goes on until the host has stopped.
+    const onward = frame.operation === Operation.Marker || this.follower?.follows(keyOf(frame));
+    if (this.server && (!origin.sealed || onward)) return this.server.deliver(delivery);
     origin.reroute(frame);
     return super.deliver(delivery);
   }
@@ -190,8 +213,10 @@ export class MeshPart extends NodePart implements Mesh {
     return this.server !== undefined && !from.sealed && deliverEvent(this.server, from.rid, event, cost);
   }
 
-  protected override reroute(from: Peer, { kind, target }: Reroute): void {
-    this.objects?.cache.evict({ kind: kind === TargetKind.Actor ? "actor" : "spot", id: target }, from);
+  protected override reroute(from: Peer, route: Reroute): void {
+    const movedTo = route.rid === undefined ? undefined : { mesh: this.name, rid: route.rid };
+    for (const router of [this.objects, this.follower?.router])
+      router?.cache.evict(keyOf(route), from, movedTo);
   }
 
   private checked(peer: string | PeerConfig): string | PeerConfig {

@@ -1,5 +1,5 @@
 import type { Delivery } from "../calls/delivery.js";
-import { refused } from "../calls/outcome.js";
+import { HANDLED, refused } from "../calls/outcome.js";
 import { ChannelRoute } from "../channels/channel-route.js";
 import { ServiceQueue } from "../channels/service-queue.js";
 import type { ChannelService } from "../channels/service.js";
@@ -107,6 +107,10 @@ export abstract class NodePart implements Part {
   protected deliver(delivery: Delivery): boolean {
     const { kind, target } = delivery.frame;
     const { rid } = this.node.info;
+    if (kind === TargetKind.Control && delivery.frame.packet === "sync") {
+      delivery.answer(HANDLED);
+      return false;
+    }
     const queue = this.queues.get(kind)?.get(target);
     if (queue && !delivery.origin.sealed) return queue.enqueue(delivery);
     const what =

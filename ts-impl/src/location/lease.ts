@@ -119,6 +119,16 @@ export class Lease {
     }
   };
 
+  /** Waits for any recovery to end. The id then changes only if another begins. */
+  async steadyTerm(): Promise<{ id: string; epoch: string }> {
+    while (this.phase !== "held") await this.nextChange();
+    return { id: this.id, epoch: this.epoch };
+  }
+
+  holds(id: string): boolean {
+    return this.phase === "held" && this.id === id;
+  }
+
   /** Waits, unless the host stops first. */
   async pause(ms: number): Promise<void> {
     await this.env.progress.until(() => this.stopped, ms);

@@ -7,7 +7,7 @@ import { overLimit } from "../core/settings.js";
 import type { JobQueue } from "../execution/job-queue.js";
 import type { Reroute } from "../wire/generated/control.js";
 import { HostState, type Limits, type NodeInfo, type Update } from "../wire/generated/handshake.js";
-import type { Multicast, Reply, Routed } from "../wire/generated/message.js";
+import { TargetKind, type Multicast, type Reply, type Routed } from "../wire/generated/message.js";
 import type { Refusal } from "./admission.js";
 import { CreditReturn } from "./credit.js";
 import type { Traffic } from "./lanes.js";
@@ -43,6 +43,10 @@ export interface PeerOwner {
 export class Peer implements Origin {
   sealed = false;
   gone = false;
+  /** When its link became ready. */
+  readonly since: number;
+  /** The sequence number of the last multicast event that came from it. */
+  lastEvent = 0n;
   private readonly outbound: SendQueue;
   private readonly inbound: CreditReturn;
 
@@ -53,12 +57,18 @@ export class Peer implements Origin {
     private readonly limits: Limits,
     private readonly owner: PeerOwner,
   ) {
+    this.since = env.clock.now();
     this.outbound = new SendQueue(env, (body) => link.send(body), info.rid, limits.windowBytes);
     this.inbound = new CreditReturn(env.limits.windowBytes);
   }
 
   get rid(): string {
     return this.info.rid;
+  }
+
+  /** The largest payload that both ends take. */
+  get messageBytes(): number {
+    return Math.min(this.limits.messageBytes, this.env.limits.messageBytes);
   }
 
   get load(): { creditBytes: number; waitingCalls: number; pendingRequests: number } {
@@ -69,6 +79,8 @@ export class Peer implements Origin {
   submit(call: Call): void {
     const excess = this.excess("message", call.frame.payload);
     if (excess) call.fail(notRun("CapacityExceeded", excess));
+    else if (this.gone)
+      call.fail(notRun("Unavailable", `${call.label} was not sent: the link to ${this.rid} has ended`));
     else this.outbound.submit(call);
   }
 
@@ -92,8 +104,8 @@ export class Peer implements Origin {
     this.tell({ type: "Pause", value: { kind, target, forMs } });
   }
 
-  reroute({ kind, target }: Reroute): void {
-    this.tell({ type: "Reroute", value: { kind, target } });
+  reroute({ kind, target, rid }: Reroute): void {
+    this.tell({ type: "Reroute", value: { kind, target, rid } });
   }
 
   sendUpdate({ generation, revision, state, channels, placement }: NodeInfo): void {
@@ -112,9 +124,12 @@ export class Peer implements Origin {
     const cost = costOf(length);
     switch (body.type) {
       case "Routed":
+        if (body.value.kind === TargetKind.Control)
+          return void (this.fits(body.value) && this.deliver(body.value, cost));
         if (this.charge(body.value, cost)) this.settle(this.deliver(body.value, cost), cost);
         return;
       case "Multicast":
+        this.lastEvent = body.value.sequence;
         if (this.charge(body.value, cost))
           this.settle(this.owner.inbox.multicast(this, body.value, cost), cost);
         return;

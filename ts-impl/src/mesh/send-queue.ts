@@ -5,6 +5,7 @@ import type { Timer } from "../core/clock.js";
 import type { Environment } from "../core/environment.js";
 import { notRun, type ErrorCode } from "../core/errors.js";
 import type { Pause } from "../wire/generated/control.js";
+import { TargetKind } from "../wire/generated/message.js";
 import { Balance } from "./credit.js";
 import type { Traffic } from "./lanes.js";
 
@@ -40,8 +41,11 @@ export class SendQueue {
   }
 
   submit(call: Call): void {
-    const paused = this.paused.size > 0 && this.paused.get(keyOf(call.frame));
-    if (paused) call.wait(paused.calls);
+    const { frame } = call;
+    // What is forwarded was in a mailbox already, and its target waits for it.
+    const paused = this.paused.size > 0 && frame.hops === 0 && this.paused.get(keyOf(frame));
+    if (frame.kind === TargetKind.Control) this.transmit(call);
+    else if (paused) call.wait(paused.calls);
     else if (this.credit.available && this.waiting.size === 0) this.transmit(call);
     else call.wait(this.waiting);
   }
@@ -65,7 +69,8 @@ export class SendQueue {
       paused = { calls: this.waitlist(`its mailbox on ${this.rid} had no room`) };
       this.paused.set(key, paused);
       // These are older than any that will join them, and must stay ahead.
-      for (const call of this.waiting) if (keyOf(call.frame) === key) call.wait(paused.calls);
+      for (const call of this.waiting)
+        if (keyOf(call.frame) === key && call.frame.hops === 0) call.wait(paused.calls);
     }
     this.env.clock.clearTimeout(paused.timer);
     paused.timer = this.env.clock.setTimeout(
@@ -113,7 +118,8 @@ export class SendQueue {
     const body: Traffic = event
       ? { type: "Multicast", value: { ...frame, ...event, channel: frame.target } }
       : { type: "Routed", value: frame };
-    this.credit.spend(costOf(this.send(body)));
+    const length = this.send(body);
+    if (frame.kind !== TargetKind.Control) this.credit.spend(costOf(length));
   }
 
   private sendSeal(): void {

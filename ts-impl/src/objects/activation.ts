@@ -3,31 +3,27 @@ import { Delivery, nowhere } from "../calls/delivery.js";
 import { refused, succeeded, type Outcome } from "../calls/outcome.js";
 import { decodePayload } from "../calls/payload.js";
 import { messageOf } from "../core/errors.js";
-import type { ClaimResult, InboxEntry } from "../location/store.js";
+import type { ClaimResult, InboxEntry, Saved } from "../location/store.js";
 import { HostState } from "../wire/generated/handshake.js";
 import { Operation, Routed } from "../wire/generated/message.js";
 import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import { claim, construct, install, open } from "./birth.js";
 import { dismantle } from "./ending.js";
 import { Abandoned, runHook } from "./hook-turn.js";
-import { Letter } from "./letter.js";
+import { Letter, notHere } from "./letter.js";
 import type { LiveObject } from "./live-object.js";
 import { enter } from "./membership.js";
 import type { ObjectType } from "./object-type.js";
 import type { Verdict } from "./residents.js";
 import type { Hold } from "./slot.js";
+import { reads, readState, versionsOf } from "./state.js";
+import { outcomeOf } from "./follower.js";
 
 type Claimed = Extract<ClaimResult, { outcome: "claimed" }>;
 
 export function placedHere(object: LiveObject, outcome: PlacedOutcome): Outcome {
   const { type, ...place } = object.ref;
   return succeeded(Placed, { outcome, objectType: type, ...place });
-}
-
-/** OB-12: the answer to a call whose object is not here. The sender learns first that its route is wrong. */
-export function notHere({ delivery }: Letter, outcome: Outcome): Outcome {
-  delivery.origin.reroute(delivery.frame);
-  return outcome;
 }
 
 /** One try at bringing an object up on this node, for the letter that asks for it (OB-3 to OB-8). */
@@ -40,12 +36,17 @@ export class Activation {
     hold.parked.push(letter);
   }
 
+  private get creates(): boolean {
+    return this.letter.delivery.frame.operation === Operation.Create;
+  }
+
   async run(): Promise<Verdict> {
     const { type, letter } = this;
     const { activations, node, executor } = type.home;
+    const { creates } = this;
     let args: unknown;
     try {
-      if (letter.delivery.frame.operation === Operation.Create) {
+      if (creates) {
         args = await decodePayload(type.contract.lifecycle.create, letter.delivery.frame, "create", true);
       }
     } catch (error) {
@@ -58,7 +59,7 @@ export class Activation {
     try {
       const late = executor.invoker.tooLate(letter.delivery);
       if (late || letter.answered) return late && this.only(late);
-      const { result, token } = await claim(type, letter.slot);
+      const { result, token } = await claim(type, letter.slot, !creates && !letter.delivery.frame.activate);
       if (result.outcome !== "claimed") return this.refusedBy(result);
       return await this.bringUp(install(type, letter.slot, token, result.generation), result, args);
     } finally {
@@ -70,31 +71,49 @@ export class Activation {
     const { letter, type } = this;
     const { delivery } = letter;
     const { entry, location, executor } = type.home;
+    const { saved } = claimed;
+    type.home.follower.router.cache.forget(object.slot);
+    const unreadable = saved && (await this.revive(object, saved));
+    if (unreadable) {
+      await dismantle(object, "idle");
+      return this.failing(unreadable);
+    }
+    if (!saved && this.creates) object.rememberArguments(delivery.frame);
     // Its sender holds back the messages until it knows where they go.
     if (delivery.frame.operation === Operation.Activate)
       letter.answer(placedHere(object, PlacedOutcome.Created));
     try {
       const admit =
-        type.objectClass === "actor" ? entry.type.options.admit?.bind(entry.type.options) : undefined;
+        type.objectClass === "actor" && !saved
+          ? entry.type.options.admit?.bind(entry.type.options)
+          : undefined;
       const newcomer = { ...object.member, args };
       if (admit)
         await runHook(entry, "admit", (ctx) => admit(ctx, newcomer), {
           cause: delivery,
           blocking: object.slot,
         });
-      await construct(object, args, letter.answered ? undefined : delivery);
+      await construct(object, args, letter.answered ? undefined : delivery, saved !== undefined);
     } catch (error) {
       const outcome =
         error instanceof Abandoned
           ? refused(error.obstacle.code, error.message)
           : executor.invoker.outcomeOf(error, type.contract.lifecycle.refusal, object.slot.id, "create");
-      await dismantle(object, "destroyed");
+      // What was saved earlier stays.
+      await dismantle(object, saved ? "idle" : "destroyed");
       return this.failing(outcome);
+    }
+    let first: Saved | undefined;
+    try {
+      first = object.durable?.adopt();
+    } catch (error) {
+      await dismantle(object, saved ? "idle" : "destroyed");
+      return this.failing(outcomeOf(error));
     }
 
     const inbox = type.objectClass === "instanceSpot" ? await this.firstMessage(claimed.inbox) : undefined;
     let written = await location.lease.write((writer) =>
-      location.store.ready(writer, object.owned, { inbox }),
+      location.store.ready(writer, object.owned, { inbox, saved: first }),
     );
     if (written.outcome === "done" && (inbox ?? claimed.inbox)) {
       written = await location.lease.write((writer) => location.store.advanceInbox(writer, object.owned));
@@ -106,7 +125,32 @@ export class Activation {
     open(object);
     if (type.objectClass === "actor") enter(entry, object);
     for (const parked of this.hold.parked) if (parked instanceof Letter) parked.stored = false;
-    return letter.isCall ? undefined : this.only(placedHere(object, PlacedOutcome.Created));
+    return letter.isCall
+      ? undefined
+      : this.only(placedHere(object, saved ? PlacedOutcome.Existing : PlacedOutcome.Created));
+  }
+
+  /** DU-6: gives the object its saved state, or says why this node cannot. What is in the store is not touched. */
+  private async revive(object: LiveObject, { version, state }: Saved): Promise<Outcome | undefined> {
+    const declaration = this.type.options.state;
+    const what = `version ${version} of the saved state of "${object.slot.id}"`;
+    // Unavailable, so that placement goes on to a node that does.
+    if (!declaration?.durable || !reads(versionsOf(declaration), version)) {
+      return refused("Unavailable", `${object.ref.rid} does not read ${what}`);
+    }
+    try {
+      object.state = await readState(declaration, state, version);
+      return undefined;
+    } catch (err) {
+      object.home.env.monitor.log.error(
+        { err, target: object.slot.id },
+        "could not read or migrate saved state",
+      );
+      return refused(
+        "DataLost",
+        `${object.ref.rid} could not read or migrate ${what}, which stays as it is; its log has the cause`,
+      );
+    }
   }
 
   /** OB-7: puts a recovered message at the head of the queue, or else gives the first message to store. */
@@ -141,7 +185,7 @@ export class Activation {
       case "owned": {
         const { type, ...place } = result.authority;
         const placed = succeeded(Placed, { outcome: PlacedOutcome.Elsewhere, objectType: type, ...place });
-        return this.turnAway(placed, refused("Unavailable", `"${id}" is on another node now`));
+        return this.turnAway(placed, "forward");
       }
       case "banned": {
         const outcome = refused(
@@ -164,15 +208,15 @@ export class Activation {
     if (cause) activations.failures++;
     if (cause)
       env.monitor.report({ type: "reservationFailed", mesh: node.mesh, objectType: this.type.name, cause });
-    const message = `"${this.letter.slot.id}" is no longer on ${node.info.rid}, which has no room to bring it up`;
-    return this.turnAway(succeeded(Placed, { outcome: PlacedOutcome.Full }), refused("Unavailable", message));
+    return this.turnAway(succeeded(Placed, { outcome: PlacedOutcome.Full }), "forward");
   }
 
   /** One answer for all that wanted it created or activated, and another for all calls. */
-  private turnAway(placed: Outcome, call: Outcome): Verdict {
+  private turnAway(placed: Outcome, call: Outcome | "forward"): Verdict {
     return (letter) => {
-      if (letter.isCall) return notHere(letter, call);
-      return letter.delivery.frame.operation === Operation.Destroy ? undefined : placed;
+      const { operation } = letter.delivery.frame;
+      if (operation === Operation.Create || operation === Operation.Activate) return placed;
+      return call === "forward" ? call : notHere(letter, call);
     };
   }
 
@@ -180,10 +224,8 @@ export class Activation {
   private failing(outcome: Outcome): Verdict {
     const forCalls = { ...outcome, failure: outcome.failure && { ...outcome.failure, notRun: true } };
     return (letter) => {
-      if (letter.isCall)
-        return letter.delivery.frame.activate
-          ? notHere(letter, { ...forCalls, payload: undefined })
-          : undefined;
+      const alike = !this.creates && (letter.delivery.frame.activate || !this.letter.delivery.frame.activate);
+      if (letter.isCall) return alike ? notHere(letter, { ...forCalls, payload: undefined }) : undefined;
       return letter === this.letter ? outcome : undefined;
     };
   }

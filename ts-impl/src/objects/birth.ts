@@ -1,7 +1,8 @@
 // The steps by which any object comes up on this host, whatever brings it.
 import type { Trigger } from "../calls/context.js";
 import type { Claim, ClaimResult } from "../location/store.js";
-import { runHook } from "./hook-turn.js";
+import { Durable } from "./durable.js";
+import { logFailure, runHook } from "./hook-turn.js";
 import { LiveObject } from "./live-object.js";
 import { ObjectTimers } from "./object-timers.js";
 import type { ObjectType } from "./object-type.js";
@@ -9,7 +10,11 @@ import type { Slot } from "./slot.js";
 import { SpotSubscriptions } from "./subscriptions.js";
 
 /** OW-7: takes the id and reserves room for it, in one step. */
-export async function claim(type: ObjectType, slot: Slot): Promise<{ result: ClaimResult; token: string }> {
+export async function claim(
+  type: ObjectType,
+  slot: Slot,
+  reviveOnly = false,
+): Promise<{ result: ClaimResult; token: string }> {
   const { env, location, node } = type.home;
   const details: Omit<Claim, "token"> = {
     kind: slot.kind,
@@ -18,7 +23,7 @@ export async function claim(type: ObjectType, slot: Slot): Promise<{ result: Cla
     mesh: node.mesh,
     rid: node.info.rid,
     generation: String(env.random.token()),
-    reviveOnly: false,
+    reviveOnly,
     ...type.home.capacityFor(type),
   };
   let token = "";
@@ -40,20 +45,37 @@ export function install(type: ObjectType, slot: Slot, token: string, generation:
   const object = (slot.object = new LiveObject(type, slot, token, generation));
   if (type.options.timers) object.timers = new ObjectTimers(object, type.options.timers);
   if (type.subscriptions.size > 0) object.subscriptions = new SpotSubscriptions(object);
+  if (type.options.state?.durable) object.durable = new Durable(object);
   type.pending++;
   return object;
 }
 
-/** Runs `create` and then `activate`. It rejects with what they threw. */
-export async function construct(object: LiveObject, args: unknown, cause?: Trigger): Promise<void> {
+/** Runs `create`, unless the object has its state already, and then `activate`. It rejects with what they threw. */
+export async function construct(
+  object: LiveObject,
+  args: unknown,
+  cause?: Trigger,
+  revived = false,
+): Promise<void> {
   const { options } = object.type;
   object.timers?.startDeclared();
   object.subscriptions?.startDeclared();
-  if (options.create)
+  if (options.create && !revived)
     object.state = await runHook(object, "create", (ctx) => options.create!(ctx, args), { cause });
+  await activate(object, cause);
+}
+
+async function activate(object: LiveObject, cause?: Trigger): Promise<void> {
+  const { options } = object.type;
   if (options.activate)
     object.local = await runHook(object, "activate", (ctx) => options.activate!(ctx), { cause });
   object.activated = true;
+}
+
+/** Runs `activate` for an object whose state must outlast a failure of that. False if it failed; the next call then tries again. */
+export async function wake(object: LiveObject): Promise<boolean> {
+  await activate(object).catch((error: unknown) => logFailure(object, "activate", error));
+  return object.activated;
 }
 
 /** The store has it as Ready, so its life begins. */
@@ -62,7 +84,8 @@ export function open(object: LiveObject): void {
   object.status = "ready";
   type.pending--;
   type.active++;
-  if (!home.node.draining) object.timers?.resume();
+  object.resumeTimers();
+  object.durable?.release();
   const { idleMs } = type.options;
   if (idleMs !== undefined) watchIdle(object, idleMs, home.env.clock.now());
 }

@@ -19,7 +19,7 @@ import type { LocalDeclaration, StateDeclaration } from "./state.js";
 export type RelocationPolicy = "disable" | "recreate" | "preserve";
 
 /** Why an object is ending on this host. */
-export type EndReason = "destroyed" | "idle" | "shutdown" | "lost";
+export type EndReason = "destroyed" | "idle" | "moved" | "shutdown" | "lost";
 
 export interface Tick {
   /** How many ticks were missed since the last one, because the object or its host was busy. */

@@ -1,8 +1,8 @@
-import { TargetKind } from "../wire/generated/message.js";
 import type { EndReason } from "./definitions.js";
 import { Abandoned, logFailure, notify, runHook } from "./hook-turn.js";
 import type { LiveObject } from "./live-object.js";
 import { enter, leave } from "./membership.js";
+import { routeOf } from "./slot.js";
 import { destroyFault } from "./turn-context.js";
 
 /** Waits for what is queued, and for turns that have yielded. It then runs the action, on a turn of its own. */
@@ -21,7 +21,7 @@ export async function whenQuiet<Result>(object: LiveObject, action: () => Result
  */
 export async function end(
   object: LiveObject,
-  reason: Exclude<EndReason, "lost">,
+  reason: Exclude<EndReason, "lost" | "moved">,
 ): Promise<string | undefined> {
   const { type, home } = object;
   const { lease, store } = home.location;
@@ -96,7 +96,7 @@ export function lose(object: LiveObject): void {
   );
 }
 
-/** The host has stopped, and nothing of the object may be left running. */
+/** Takes the object off this host with no hook and no write: it has moved, never came, or the host has stopped. */
 export function abandon(object: LiveObject): void {
   close(object);
   remove(object);
@@ -109,7 +109,7 @@ function remove(object: LiveObject): void {
 
 /** OB-13: peers drop their cached routes now, and not at the cost of their next message. */
 function announceGone({ home: { node }, slot }: LiveObject): void {
-  const route = { kind: slot.kind === "actor" ? TargetKind.Actor : TargetKind.Spot, target: slot.id };
+  const route = routeOf(slot);
   for (const peer of node.peers) peer.reroute(route);
   node.inbox.reroute(node.local, route);
 }

@@ -33,7 +33,7 @@ export function deliverEvent(home: Home, from: string, event: Multicast, cost: n
     else if (bound) {
       // The payload is held once, so the job queue counts it once.
       const letter = new Letter(home, object.slot, delivery, queued ? costOf(0) : cost);
-      letter.subscriber = { object, bound };
+      letter.subscriber = { object, name: subscription.name, bound, sequence: event.sequence };
       home.dispatch(letter);
       queued = true;
     }

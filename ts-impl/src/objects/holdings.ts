@@ -9,10 +9,18 @@ import type { ObjectHost } from "./object-server.js";
 /** Few enough that one script does not hold Redis up, and enough for 100,000 objects well within a lease. */
 const BATCH = 250;
 
-function holdingOf(object: LiveObject): Holding {
+export function holdingOf(object: LiveObject): Holding {
   const { mesh, rid, generation } = object.ref;
   const state = object.status as Holding["state"];
-  return { ...object.owned, state, type: object.type.storedName, generation, mesh, rid };
+  return {
+    ...object.owned,
+    state,
+    type: object.type.storedName,
+    generation,
+    mesh,
+    rid,
+    saved: object.durable?.saved,
+  };
 }
 
 /** All of a host's objects at once: what becomes of them when its lease lapses or is lost, and when it stops. */
@@ -36,7 +44,9 @@ export class Holdings implements Tenant {
     const { lease, store } = location;
     const objects = residents.objects;
     for (let start = 0; start < objects.length;) {
-      const batch = objects.slice(start, start + BATCH).filter(({ status }) => status !== "ended");
+      const batch = objects
+        .slice(start, start + BATCH)
+        .filter(({ status, inDoubt }) => status !== "ended" && !inDoubt);
       const holdings = batch.map(holdingOf);
       const result = await write((writer) =>
         store.reassert(writer, { holdings, epoch, unbroken: lease.valid }),

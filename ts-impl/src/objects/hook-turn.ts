@@ -54,14 +54,20 @@ class HookTurn<Result> extends Turn {
 
   private async runHook(): Promise<void> {
     const context = new TurnContext(this, this.trigger);
+    // What an object does before it is Ready is saved with that, and what it does once it is lost is not saved at all.
+    const durable =
+      this.object.status === "creating" || this.options.posthumous ? undefined : this.object.durable;
     try {
-      this.resolve(await this.hook(context));
+      const result = await this.hook(context);
+      if (durable?.saved) await durable.commit();
+      this.resolve(result);
     } catch (error) {
-      this.joinRequest = undefined;
+      await durable?.rollBack().catch((err: unknown) => logFailure(this.object, "rollback", err));
+      this.withdrawRequests();
       this.reject(error);
     }
     context.finish();
-    this.release();
+    if (!this.options.posthumous) this.release();
   }
 }
 

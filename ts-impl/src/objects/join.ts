@@ -1,37 +1,81 @@
 import { refused, type Outcome } from "../calls/outcome.js";
-import { decodePayload } from "../calls/payload.js";
+import { decodePayload, type Carrier } from "../calls/payload.js";
 import { readReply } from "../calls/replies.js";
+import type { Contract } from "../contract/contract.js";
 import { json } from "../contract/json.js";
 import { messageOf, type SpotwireError } from "../core/errors.js";
+import type { NodeAddress } from "../location/store.js";
+import type { JoinResult } from "./definitions.js";
 import { Abandoned, notify, runHook } from "./hook-turn.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
 import { enter, leave, welcome } from "./membership.js";
 import type { TurnContext } from "./turn-context.js";
 
-export type Join = Exclude<JoinRequest, "leave">;
+/** What a Spot is asked. */
+export interface Join {
+  readonly type: string;
+  readonly spotId: string;
+  readonly args: Carrier;
+}
 
 /** OB-14 to OB-17: carries out what an Actor asked for, before its next message. It holds the Actor's gate, and passes it on. */
 export async function runJoin(actor: LiveObject, request: JoinRequest): Promise<void> {
-  const { entry } = actor.home;
+  const { entry, mover, env } = actor.home;
   if (request === "leave") {
     if (actor.spot !== entry) enter(entry, actor);
     return actor.slot.leave();
   }
-  const error = await errorOf(request, await attempt(actor, request));
-  const { options } = actor.type;
-  if (error && !options.joinEnded) {
-    actor.home.env.monitor.log.warn(
-      { target: actor.slot.id, spotId: request.spotId, cause: error.message },
-      "a join failed",
+  const { contract, spotId, args } = request;
+  const join = { type: contract.name, spotId, args };
+  let admitted = true;
+  actor.busy++;
+  const releaseGate = (): void => {
+    if (!admitted) return;
+    admitted = false;
+    actor.busy--;
+    actor.slot.leave();
+  };
+  const ended = (failure: Outcome | undefined): void => {
+    if (admitted) actor.busy--;
+    env.progress.notify();
+    void tellJoinEnded(
+      actor,
+      errorOf(contract, failure).then((error) => ({ spotId, error })),
+      admitted,
+    );
+  };
+
+  const found = await joinHere(actor, join);
+  if (!found || !("rid" in found)) return ended(found);
+  if (actor.type.options.relocation === "disable") {
+    return ended(
+      refused(
+        "Rejected",
+        `"${spotId}" is on another node, and the relocation of "${actor.type.name}" is disabled`,
+      ),
     );
   }
-  await notify(actor, "joinEnded", (ctx) => options.joinEnded?.(ctx, { spotId: request.spotId, error }), {
-    admitted: true,
-  });
+  await mover.join(actor, join, releaseGate, ended);
+}
+
+/** @param admitted - The Actor's gate is held, and passes to this turn. */
+export function tellJoinEnded(
+  actor: LiveObject,
+  outcome: JoinResult | Promise<JoinResult>,
+  admitted = false,
+): Promise<void> {
+  const { options } = actor.type;
+  const hook = async (ctx: TurnContext): Promise<unknown> => {
+    const result = await outcome;
+    if (result.error && !options.joinEnded)
+      ctx.log.warn({ spotId: result.spotId, cause: result.error.message }, "a join failed");
+    return options.joinEnded?.(ctx, result);
+  };
+  return notify(actor, "joinEnded", hook, { admitted });
 }
 
 /** The error as a caller would get it, with a refusal's detail decoded by the contract that the Actor named. */
-async function errorOf({ contract }: Join, failure: Outcome | undefined): Promise<SpotwireError | undefined> {
+async function errorOf(contract: Contract, failure: Outcome | undefined): Promise<SpotwireError | undefined> {
   try {
     return void (failure && (await readReply(failure, "join", json, contract.lifecycle)));
   } catch (error) {
@@ -39,9 +83,9 @@ async function errorOf({ contract }: Join, failure: Outcome | undefined): Promis
   }
 }
 
-/** Undefined if the Actor has joined. */
-async function attempt(actor: LiveObject, join: Join): Promise<Outcome | undefined> {
-  const { residents, location } = actor.home;
+/** Undefined if the Actor has joined, the Spot's node if that is another, and otherwise why it has not. */
+export async function joinHere(actor: LiveObject, join: Join): Promise<Outcome | NodeAddress | undefined> {
+  const { residents, location, node } = actor.home;
   const { spotId } = join;
   for (let slot; (slot = residents.find("spot", spotId)) && (slot.object ?? slot.hold);) {
     const held = slot;
@@ -57,24 +101,33 @@ async function attempt(actor: LiveObject, join: Join): Promise<Outcome | undefin
     if (found.outcome === "banned")
       return refused("Unavailable", "the store may have lost data, and is being restored");
     if (found.outcome !== "owned") return refused("NotFound", `there is no Spot "${spotId}"`);
-    return refused(
-      "InvalidOperation",
-      `"${spotId}" is on another node, and an Actor joins only Spots on its own`,
-    );
+    const { type, mesh, rid } = found.authority;
+    if (type !== join.type)
+      return refused("TypeMismatch", `"${spotId}" is no User Spot of the type "${join.type}"`);
+    if (mesh !== node.mesh)
+      return refused("InvalidOperation", `"${spotId}" is in another mesh than the Actor`);
+    // It has moved here since the slot was looked at.
+    if (rid === node.info.rid && residents.find("spot", spotId)) return await joinHere(actor, join);
+    return rid === node.info.rid ? refused("NotFound", `there is no Spot "${spotId}"`) : { mesh, rid };
   } catch (error) {
     return refused("Unavailable", messageOf(error));
   }
 }
 
-/** Asks the Spot, on its turn. "again" means that the Spot began to change before that turn came. */
-async function admit(
+/**
+ * Asks the Spot, on its turn. "again" means that the Spot began to change before that turn came.
+ *
+ * @param arrive - For an Actor from another node: commits its move. That happens within the turn, so that no other Actor gets the same seat.
+ */
+export async function admit(
   spot: LiveObject,
   actor: LiveObject,
-  { contract, spotId, args }: Join,
+  { type: wanted, spotId, args }: Join,
+  arrive?: () => Promise<void>,
 ): Promise<Outcome | "again" | undefined> {
   const { type, home } = spot;
-  if (type.objectClass !== "userSpot" || type.name !== contract.name) {
-    return refused("TypeMismatch", `"${spotId}" is no User Spot of the type "${contract.name}"`);
+  if (type.objectClass !== "userSpot" || type.name !== wanted) {
+    return refused("TypeMismatch", `"${spotId}" is no User Spot of the type "${wanted}"`);
   }
   if (home !== actor.home)
     return refused("InvalidOperation", `"${spotId}" is in another mesh than the Actor`);
@@ -91,6 +144,7 @@ async function admit(
     if (closing()) return "again";
     await type.options.admit?.(ctx, actor.member, decoded);
     if (closing()) return "again";
+    await arrive?.();
     if (actor.status === "ended") return undefined;
     leave(actor);
     actor.spot = spot;

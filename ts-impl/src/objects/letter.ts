@@ -6,13 +6,21 @@ import type { Home } from "./home.js";
 import type { LiveObject } from "./live-object.js";
 import type { Slot } from "./slot.js";
 
+/** A multicast event, for one subscription of one Spot. */
+export interface Subscribed {
+  readonly object: LiveObject;
+  readonly name: string;
+  readonly bound: BoundMethod;
+  readonly sequence: bigint;
+}
+
 /** A message for an id, from its arrival until it is answered. For that time it counts in the mailbox and the job queue. */
 export class Letter {
   answered = false;
   /** It has been written to the durable inbox, from which another node may yet run it. */
   stored = false;
-  /** Set for a multicast event: the Spot that subscribed, and its handler. */
-  subscriber: { readonly object: LiveObject; readonly bound: BoundMethod } | undefined;
+  /** Set for a multicast event: whom it is for. */
+  subscriber: Subscribed | undefined;
 
   constructor(
     readonly home: Home,
@@ -43,9 +51,16 @@ export class Letter {
   /** Lets go of it without a word. */
   discard(): void {
     const { home, slot } = this;
+    if (this.answered) return;
     this.answered = true;
     home.executor.jobs.remove(this.jobCost);
     slot.remove(home.env, this.delivery.cost);
     home.residents.prune(slot);
   }
+}
+
+/** OB-12: the answer to a call whose object is not here. The sender learns first that its route is wrong. */
+export function notHere({ delivery }: Letter, outcome: Outcome): Outcome {
+  delivery.origin.reroute(delivery.frame);
+  return outcome;
 }

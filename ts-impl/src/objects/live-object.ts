@@ -4,6 +4,7 @@ import type { Timer } from "../core/clock.js";
 import type { Contract } from "../contract/contract.js";
 import type { Owned } from "../location/store.js";
 import type { Member } from "./contexts.js";
+import type { Durable } from "./durable.js";
 import type { Home } from "./home.js";
 import type { ObjectTimers } from "./object-timers.js";
 import type { ObjectType } from "./object-type.js";
@@ -29,6 +30,20 @@ export class LiveObject {
   subscriptions: SpotSubscriptions | undefined;
   /** Its turns that have given up the gate, and will want it back. */
   yielded = 0;
+  /** Its turns that have begun and not ended, and a join that is under way. */
+  busy = 0;
+  /** It has been asked to end. */
+  doomed = false;
+  /** RL-10: a move of it may be committed at any moment, so this host does not know whether it is the owner. */
+  inDoubt = false;
+  moved = false;
+  /** Its one-way calls that wait to be accepted. Undefined if it has never made one. */
+  unsent: number | undefined;
+  /** RL-17: by publisher, the last multicast event that it had before it moved here. */
+  heard: ReadonlyMap<string, bigint> | undefined;
+  /** Kept if a move would run `create` again. */
+  createdWith: Carrier | undefined;
+  durable: Durable | undefined;
   /** For an Instance Spot that closes when idle. */
   idle: { timer: Timer; since: number } | undefined;
 
@@ -54,6 +69,18 @@ export class LiveObject {
   get ref(): ObjectRef {
     const { mesh, info } = this.home.node;
     return Object.freeze({ ...this.member, generation: this.generation, mesh, rid: info.rid });
+  }
+
+  rememberArguments({ format, payload }: Carrier): void {
+    const { relocation, state } = this.type.options;
+    // A copy, since the payload is a view of a whole batch.
+    if (payload?.length && (relocation === "recreate" || !state))
+      this.createdWith = { format, payload: new Uint8Array(payload) };
+  }
+
+  /** Its timers tick only while it is up and at work. */
+  resumeTimers(): void {
+    if (this.status === "ready" && this.activated && !this.home.node.draining) this.timers?.resume();
   }
 
   /** EX-2: the gate that it needs besides its own. */

@@ -106,7 +106,11 @@ abstract class Manager implements ObjectManager {
   async destroy(contract: Contract, object: string | ObjectRef, options?: RequestOptions): Promise<boolean> {
     const { id, generation } = typeof object === "string" ? { id: object, generation: undefined } : object;
     const [target, deadline] = this.begin(contract, id, options);
-    const found = await this.lookup(target, deadline);
+    let found = await this.lookup(target, deadline);
+    while (found.outcome === "dormant" && (generation ?? found.generation) === found.generation) {
+      if (await deadline.within("the store", this.erase(target, found.generation))) return true;
+      found = await this.lookup(target, deadline);
+    }
     if (found.outcome !== "owned") return false;
     const destroy = {
       operation: Operation.Destroy,
@@ -124,6 +128,30 @@ abstract class Manager implements ObjectManager {
       deadline.options,
     );
     return (result as Destroyed).found;
+  }
+
+  /** DU-7: erases saved state that nobody owns, by owning it for a moment. No node has to be able to read it. */
+  private async erase({ kind, id, type }: Typed, generation: string): Promise<boolean> {
+    const { env, location } = this.router.host;
+    const owned = { kind, id, token: env.random.token().toString(36) };
+    const claim = {
+      ...owned,
+      ...this.router.ownAddress,
+      type,
+      generation,
+      reviveOnly: true,
+      kindLimit: 0,
+      typeLimit: 0,
+    };
+    const claimed = await location.lease.write((writer) => location.store.claim(writer, claim));
+    if (claimed.outcome !== "claimed") return false;
+    await location.lease.write((writer) =>
+      location.store.release(writer, owned, claimed.generation === generation),
+    );
+    // A recovery in between would have left it where it was.
+    return (
+      claimed.generation === generation && (await this.router.lookup({ kind, id })).outcome !== "dormant"
+    );
   }
 
   protected async createNew(

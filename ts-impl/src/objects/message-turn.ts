@@ -13,7 +13,7 @@ import { Turn } from "./turn.js";
 export class MessageTurn extends Turn implements Invocation {
   constructor(
     object: LiveObject,
-    private readonly letter: Letter,
+    protected readonly letter: Letter,
     readonly bound: BoundMethod,
   ) {
     super(object);
@@ -48,10 +48,14 @@ export class MessageTurn extends Turn implements Invocation {
 
   protected begin(): void {
     const { object, letter } = this;
-    const recalled = object.slot.hold?.recalled;
-    if (!recalled) return object.home.executor.invoker.run(this, new TurnContext(this, letter.delivery));
-    recalled.push(letter);
+    const { hold } = object.slot;
+    if (!hold?.recalled || hold.passes?.(letter)) return this.invoke();
+    hold.recalled.push(letter);
     this.release();
+  }
+
+  protected invoke(): void {
+    this.object.home.executor.invoker.run(this, new TurnContext(this, this.delivery));
   }
 
   protected abandon({ code, message }: SpotwireError): void {
@@ -61,8 +65,7 @@ export class MessageTurn extends Turn implements Invocation {
   private conclude(outcome: Outcome): void {
     const { idle, home } = this.object;
     if (idle) idle.since = home.env.clock.now();
-    // What a failed handler asked for does not happen.
-    if (outcome.failure) this.joinRequest = undefined;
+    if (outcome.failure) this.withdrawRequests();
     this.letter.answer(outcome);
     this.release();
   }

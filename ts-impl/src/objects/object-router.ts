@@ -1,16 +1,19 @@
 import type { Call } from "../calls/call.js";
-import type { Errand, Outbox, RequestOptions, Sender } from "../calls/outbox.js";
+import { RUNTIME, type Errand, type Outbox, type RequestOptions, type Sender } from "../calls/outbox.js";
+import { NO_BYTES } from "../calls/payload.js";
 import { readReply, type Refusable } from "../calls/replies.js";
 import type { ObjectTarget } from "../calls/target.js";
 import { Waitlist } from "../calls/waitlist.js";
 import { bytes, type Codec } from "../contract/codec.js";
 import { messageOf, notRun, SpotwireError, type ErrorCode } from "../core/errors.js";
 import type { Lookup, NodeAddress, ObjectKey } from "../location/store.js";
+import type { MeshNode } from "../mesh/mesh-node.js";
+import type { Peer } from "../mesh/peer.js";
 import { Operation } from "../wire/generated/message.js";
 import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import type { ObjectHost } from "./object-server.js";
 import { Placement, type ObjectMesh } from "./placement.js";
-import { RouteCache } from "./route-cache.js";
+import { RouteCache, takesCalls } from "./route-cache.js";
 
 /** A request about an object, to one node. */
 export interface Command {
@@ -28,9 +31,6 @@ const ACTIVATE: Command = {
   output: Placed,
   refusable: { refusal: bytes },
 };
-
-/** The runtime's own requests follow from calls that were admitted already. */
-const RUNTIME: Sender = { admit() {}, inherited: () => undefined };
 
 /** The calls that wait while their id is looked up. */
 interface Resolution {
@@ -65,13 +65,22 @@ export class ObjectRouter {
     this.placement = new Placement(host.env, host.location.registry, meshes);
   }
 
+  /** One of this host's nodes. */
+  get ownAddress(): NodeAddress {
+    const [{ node }] = [...this.meshes.values()] as [ObjectMesh];
+    return { mesh: node.mesh, rid: node.info.rid };
+  }
+
   submit(target: ObjectTarget, call: Call): void {
     const peer = this.cache.get(target);
     if (peer) return peer.submit(call);
     const key = `${target.kind} ${target.id}`;
     let resolution = this.resolving.get(key);
-    const local = !resolution && this.host.residents.find(target.kind, target.id)?.object;
-    if (local) return local.home.node.local.submit(call);
+    const local = !resolution && this.localNode(target)?.local;
+    if (local && local === (this.cache.last(target)?.peer ?? local)) {
+      this.cache.set(target, local);
+      return local.submit(call);
+    }
 
     const first = !resolution;
     resolution ??= { calls: new Waitlist(lookupExpiry, undefined, true), intent: undefined };
@@ -82,11 +91,35 @@ export class ObjectRouter {
     void this.resolve(key, { kind: target.kind, id: target.id }, resolution);
   }
 
-  /** Remembers an owner, unless calls are waiting for a lookup, which must not be overtaken. */
-  learn(key: ObjectKey, { mesh, rid }: NodeAddress): void {
-    const peer = this.meshes.get(mesh)?.node.peer(rid);
-    if (peer && !this.host.location.lease.stopped && !this.resolving.has(`${key.kind} ${key.id}`))
-      this.cache.set(key, peer);
+  /** Remembers an owner. Calls that wait for a lookup, or may be on their way down another route, must not be overtaken. */
+  learn(key: ObjectKey, address: NodeAddress): void {
+    const peer = this.peerAt(address);
+    const last = this.cache.last(key)?.peer ?? peer;
+    if (!peer || this.host.location.lease.stopped || this.resolving.has(`${key.kind} ${key.id}`)) return;
+    if (last === peer) this.cache.set(key, peer);
+    else this.cache.evict(key, last!, address);
+  }
+
+  /** RL-14: resolves once all that was sent to the id by way of this peer has reached the object, or when that cannot be learned. */
+  async mark({ kind, id }: ObjectKey, peer: Peer, flush?: Uint8Array): Promise<void> {
+    const { sendMs, followMs } = this.host.env.timeouts;
+    const route = (call: Call): void => {
+      // A Flush goes with the forwarded calls, and waits as they do.
+      if (flush) call.frame.hops = 1;
+      peer.submit(call);
+    };
+    const errand: Errand = {
+      kind: "request",
+      target: { kind, id },
+      operation: Operation.Marker,
+      packet: "marker",
+      input: bytes,
+      read() {},
+      route,
+    };
+    await this.outbox
+      .call(RUNTIME, errand, flush ?? NO_BYTES, { timeoutMs: flush ? followMs : sendMs })
+      .catch(() => {});
   }
 
   /** The store's failures are `Unavailable`, and a read that failed has done nothing. */
@@ -119,6 +152,15 @@ export class ObjectRouter {
     for (const { calls } of this.resolving.values()) calls.failAll(code, cause);
   }
 
+  private peerAt({ mesh, rid }: NodeAddress): Peer | undefined {
+    return this.meshes.get(mesh)?.node.peer(rid);
+  }
+
+  private localNode({ kind, id }: ObjectKey): MeshNode | undefined {
+    const object = this.host.residents.find(kind, id)?.object;
+    return object && !object.inDoubt ? object.home.node : undefined;
+  }
+
   private submitTo({ mesh, rid }: NodeAddress, call: Call): void {
     const route = this.meshes.get(mesh)?.direct;
     if (route) return route.submit(rid, call);
@@ -136,7 +178,15 @@ export class ObjectRouter {
       // A call made after the question was asked deserves a fresh answer.
       const asking = [...calls];
       try {
-        const address = await this.locate(key, resolution);
+        const last = this.cache.last(key);
+        let address = this.known(key, last?.replacedBy) ?? (await this.locate(key, resolution));
+        // The answer may be from just before a move that its node has finished since.
+        if (!takesCalls(this.peerAt(address))) address = await this.locate(key, resolution);
+        if (last && last.peer !== this.peerAt(address)) {
+          await this.mark(key, last.peer);
+          this.cache.forget(key);
+          if (!takesCalls(this.peerAt(address))) address = await this.locate(key, resolution);
+        }
         this.resolving.delete(name);
         this.learn(key, address);
         for (const call of calls) this.submitTo(address, call);
@@ -149,15 +199,23 @@ export class ObjectRouter {
     this.resolving.delete(name);
   }
 
+  /** Where the object is, if that is known without the store. */
+  private known(key: ObjectKey, told: NodeAddress | "unknown" | undefined): NodeAddress | undefined {
+    const node = this.localNode(key);
+    if (node) return { mesh: node.mesh, rid: node.info.rid };
+    return told === "unknown" ? undefined : told;
+  }
+
   private async locate(key: ObjectKey, resolution: Resolution): Promise<NodeAddress> {
     const found = await this.lookup(key);
     if (found.outcome === "owned") return found.authority;
     if (found.outcome === "banned") throw banned(found.forMs);
-    const { intent } = resolution;
+    // DU-6: a durable object is revived whatever the call.
+    const intent = found.outcome === "dormant" ? { ...key, type: found.type } : resolution.intent;
     if (!intent) throw notFound(key);
     // OB-6: whoever wins the claim, the answer names it, and each caller sends its own message there once.
     return this.placement.place(
-      { kind: key.kind, type: intent.type!, mesh: intent.mesh },
+      { kind: key.kind, type: intent.type!, mesh: resolution.intent?.mesh },
       async (candidate) => {
         const options = { timeoutMs: this.host.env.timeouts.sendMs };
         const placed = (await this.command(
@@ -165,7 +223,7 @@ export class ObjectRouter {
           candidate,
           intent,
           ACTIVATE,
-          new Uint8Array(),
+          NO_BYTES,
           options,
         )) as Placed;
         return placed.outcome === PlacedOutcome.Full

@@ -1,5 +1,6 @@
 import type { Delivery } from "../calls/delivery.js";
-import { refused, succeeded, type Outcome } from "../calls/outcome.js";
+import { HANDLED, refused, succeeded, type Outcome } from "../calls/outcome.js";
+import type { BoundMethod } from "../calls/handlers.js";
 import { decodePayload } from "../calls/payload.js";
 import type { Environment } from "../core/environment.js";
 import { messageOf } from "../core/errors.js";
@@ -8,19 +9,23 @@ import type { Executor } from "../execution/executor.js";
 import type { Location } from "../location/location.js";
 import type { Capacity, ObjectKind } from "../location/store.js";
 import type { MeshNode } from "../mesh/mesh-node.js";
-import { Operation, TargetKind } from "../wire/generated/message.js";
+import { Operation } from "../wire/generated/message.js";
 import { Destroy, Destroyed, PlacedOutcome } from "../wire/generated/objects.js";
 import { ActivationLimit } from "./activation-limit.js";
-import { Activation, notHere, placedHere } from "./activation.js";
+import { Activation, placedHere } from "./activation.js";
+import { wake } from "./birth.js";
 import type { Definition } from "./definitions.js";
+import { DurableTurn } from "./durable-turn.js";
 import { end } from "./ending.js";
-import type { Home } from "./home.js";
+import type { Follower } from "./follower.js";
+import type { Home, JoinMover } from "./home.js";
 import { runJoin } from "./join.js";
-import { Letter } from "./letter.js";
+import { Letter, notHere } from "./letter.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
 import { MessageTurn } from "./message-turn.js";
 import { kindOf, ObjectType } from "./object-type.js";
 import type { Residents, Verdict } from "./residents.js";
+import { keyOf } from "./slot.js";
 import { TopicIndex } from "./topic-index.js";
 
 /** What all the object servers of one host share. */
@@ -40,6 +45,7 @@ export class ObjectServer implements Home {
   readonly activations: ActivationLimit;
   readonly topics = new TopicIndex();
   readonly types: readonly ObjectType[];
+  readonly mover: JoinMover;
   entry!: LiveObject;
 
   constructor(
@@ -47,9 +53,12 @@ export class ObjectServer implements Home {
     readonly node: MeshNode,
     definitions: readonly Definition[],
     pendingActivations: number,
+    readonly follower: Follower,
+    moverFor: (home: Home) => JoinMover,
   ) {
     ({ env: this.env, executor: this.executor, location: this.location, residents: this.residents } = host);
     this.activations = new ActivationLimit(this.env, pendingActivations);
+    this.mover = moverFor(this);
     this.types = definitions.map((definition) => new ObjectType(this, definition));
   }
 
@@ -64,8 +73,8 @@ export class ObjectServer implements Home {
 
   /** True if the message was queued; otherwise it has been answered. */
   deliver(delivery: Delivery): boolean {
-    const { kind, target } = delivery.frame;
-    const slot = this.residents.slotFor(kind === TargetKind.Actor ? "actor" : "spot", target);
+    const { kind, id } = keyOf(delivery.frame);
+    const slot = this.residents.slotFor(kind, id);
     const letter = new Letter(this, slot, delivery);
     this.dispatch(letter);
     return !letter.answered;
@@ -76,12 +85,15 @@ export class ObjectServer implements Home {
     let outcome: Outcome | undefined;
     if (this.location.lease.overdue && delivery.isRequest) {
       outcome = refused("Unavailable", `the host of "${slot.id}" cannot renew its lease`);
-    } else if (slot.hold) {
+    } else if (slot.hold && !slot.hold.passes?.(letter)) {
       slot.hold.parked.push(letter);
       this.env.progress.notify();
     } else if (letter.subscriber) {
-      const { object, bound } = letter.subscriber;
-      if (object.status === "ready") slot.enter(new MessageTurn(object, letter, bound));
+      const { object, bound, sequence } = letter.subscriber;
+      // RL-17: around a move, both nodes get the same events.
+      const repeated = sequence <= (object.heard?.get(delivery.origin.rid) ?? -1n);
+      if (object.moved) this.follower.forward(letter);
+      else if (object.status === "ready" && !repeated) outcome = this.start(letter, object, bound);
       else letter.discard();
     } else {
       outcome = slot.object ? this.toObject(letter, slot.object) : this.toNobody(letter);
@@ -91,13 +103,15 @@ export class ObjectServer implements Home {
 
   end(object: LiveObject, reason: "destroyed" | "idle"): void {
     const { slot } = object;
+    object.doomed = true;
     this.residents.whenSettled(slot, () => {
       if (object.status !== "ready") return;
       void this.residents.change(slot, async (hold) => {
         hold.recalled = [];
         object.timers?.suspend();
         // An Actor may have got in meanwhile, and then the Spot stays.
-        if (await end(object, reason)) object.timers?.resume();
+        if (await end(object, reason)) object.resumeTimers();
+        object.doomed = false;
         return undefined;
       });
     });
@@ -109,16 +123,23 @@ export class ObjectServer implements Home {
 
   private toObject(letter: Letter, object: LiveObject): Outcome | undefined {
     const { slot, delivery } = letter;
-    const { operation, objectType = object.type.name, activate } = delivery.frame;
+    const { operation, objectType = object.type.name, activate, subscription } = delivery.frame;
     if (objectType !== object.type.name) {
       return refused("TypeMismatch", `"${slot.id}" is a "${object.type.name}", not a "${objectType}"`);
     }
     if (activate && object.type.objectClass !== "instanceSpot") return notAnInstance(objectType);
     switch (operation) {
-      case Operation.Call: {
-        const bound = this.executor.invoker.match(delivery, object.type.methods);
-        return "handle" in bound ? void slot.enter(new MessageTurn(object, letter, bound)) : bound;
+      case Operation.Call:
+      case Operation.Event: {
+        const methods =
+          operation === Operation.Call
+            ? object.type.methods
+            : object.type.subscriptions.get(subscription ?? "")?.methods;
+        const bound = this.executor.invoker.match(delivery, methods ?? new Map());
+        return "handle" in bound ? this.start(letter, object, bound) : bound;
       }
+      case Operation.Marker:
+        return HANDLED;
       case Operation.Create:
       case Operation.Activate:
         return placedHere(object, PlacedOutcome.Existing);
@@ -132,6 +153,26 @@ export class ObjectServer implements Home {
     }
   }
 
+  private start(letter: Letter, object: LiveObject, bound: BoundMethod): Outcome | undefined {
+    const { slot, durable, activated } = object;
+    const { idempotencyKey } = letter.delivery.frame;
+    const keyFault =
+      idempotencyKey !== undefined &&
+      (durable ? nameFault(idempotencyKey) : `needs a durable object, and "${slot.id}" is not`);
+    if (keyFault) return refused("InvalidOperation", `an idempotency key ${keyFault}`);
+    if (activated || slot.hold)
+      return void slot.enter(new (durable ? DurableTurn : MessageTurn)(object, letter, bound));
+    return void this.residents.change(slot, async (hold) => {
+      hold.parked.push(letter);
+      if (await wake(object)) return void object.resumeTimers();
+      const outcome = refused(
+        "InternalFailure",
+        `"${slot.id}" could not be activated; its host's log has the cause`,
+      );
+      return (parked) => (parked.isCall || parked === letter ? outcome : undefined);
+    });
+  }
+
   private toNobody(letter: Letter): Outcome | undefined {
     const { slot, delivery } = letter;
     const { operation, objectType, activate } = delivery.frame;
@@ -140,15 +181,22 @@ export class ObjectServer implements Home {
     // Its object was lost, and the id has a new slot.
     if (this.residents.find(slot.kind, slot.id) !== slot)
       return notHere(letter, refused("Unavailable", `"${slot.id}" was lost`));
+    const places = operation === Operation.Create || operation === Operation.Activate;
+    if (!places && this.follower.follows(slot)) return void this.follower.forward(letter);
     if (operation === Operation.Destroy) return succeeded(Destroyed, { found: false });
-    if (operation > Operation.Destroy) return unknownOperation(operation);
-    if (operation === Operation.Call && !activate)
+    if (operation === Operation.Marker) return HANDLED;
+    if (operation === Operation.Event) return refused("NotFound", `there is no Spot "${slot.id}"`);
+    if (!places && operation !== Operation.Call) return unknownOperation(operation);
+
+    const type = this.typeOf(slot.kind, objectType);
+    // DU-6: any call revives a durable object.
+    const durable = type?.options.state?.durable;
+    if (!places && !activate && !durable) {
       return void this.residents.change(
         slot,
         (hold) => (hold.parked.push(letter), this.explainAbsence(letter)),
       );
-
-    const type = this.typeOf(slot.kind, objectType);
+    }
     if (!type) return notHere(letter, refused("NotFound", `${this.node.info.rid} hosts no "${objectType}"`));
     if (type.objectClass === "instanceSpot" && operation === Operation.Create) {
       return refused(
@@ -156,8 +204,7 @@ export class ObjectServer implements Home {
         `"${type.name}" is an Instance Spot, which its first call brings up`,
       );
     }
-    if (type.objectClass !== "instanceSpot" && operation !== Operation.Create)
-      return notAnInstance(type.name);
+    if (type.objectClass !== "instanceSpot" && activate) return notAnInstance(type.name);
     return void this.residents.change(slot, (hold) => new Activation(type, letter, hold).run());
   }
 

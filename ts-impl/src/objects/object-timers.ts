@@ -1,5 +1,6 @@
 import { MAX_DELAY_MS, type Timer } from "../core/clock.js";
 import { notRun } from "../core/errors.js";
+import type { CarriedTimer } from "../wire/generated/relocation.js";
 import type { Schedule, Timers } from "./contexts.js";
 import type { TimerOptions } from "./definitions.js";
 import { notify } from "./hook-turn.js";
@@ -69,6 +70,33 @@ export class ObjectTimers implements Timers {
   resume(): void {
     this.suspended = false;
     for (const name of this.running.keys()) this.arm(name);
+  }
+
+  /** RL-7: every timer of the definition, so that one that was stopped stays so. */
+  pack(): CarriedTimer[] {
+    const now = this.object.home.env.clock.now();
+    return Object.keys(this.declared).map((name) => {
+      const timer = this.running.get(name);
+      return {
+        name,
+        running: timer !== undefined,
+        dueInMs: (timer?.dueAt ?? now) - now,
+        everyMs: timer?.everyMs ?? 0,
+      };
+    });
+  }
+
+  /** A timer that only this host's definition has starts as it says, and one that it lacks is dropped. */
+  unpack(carried: readonly CarriedTimer[]): void {
+    const now = this.object.home.env.clock.now();
+    this.startDeclared();
+    for (const { name, running, dueInMs, everyMs } of carried.filter(({ name }) =>
+      Object.hasOwn(this.declared, name),
+    )) {
+      if (running)
+        this.running.set(name, { dueAt: now + dueInMs, everyMs: everyMs || undefined, handle: undefined });
+      else this.running.delete(name);
+    }
   }
 
   private declaration(name: string): TimerOptions<unknown> {

@@ -8,6 +8,7 @@ import {
 } from "../wire/generated/handshake.js";
 import { optionsOf, type Definition, type ErasedOptions, type ObjectClass } from "./definitions.js";
 import type { Home } from "./home.js";
+import { versionsOf } from "./state.js";
 
 export const CLASS_TAGS = {
   actor: ClassTag.Actor,
@@ -28,15 +29,13 @@ export function kindOf(objectClass: ObjectClass): ObjectKind {
 /** What a node's descriptor says of a type. */
 export function typeInfoOf(definition: Definition<keyof typeof CLASS_TAGS>): TypeInfo {
   const { relocation, limit = 0, state } = optionsOf(definition);
-  const stateVersion = state?.version ?? 0;
   const objectClass = CLASS_TAGS[definition.objectClass];
   return {
     name: definition.contract.name,
     objectClass,
     relocation: POLICY_TAGS[relocation!],
     limit,
-    stateVersion,
-    oldestStateVersion: stateVersion,
+    ...versionsOf(state),
   };
 }
 

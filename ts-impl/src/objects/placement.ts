@@ -27,6 +27,18 @@ export interface Candidate extends NodeAddress {
   readonly offer: ObjectType;
 }
 
+/** PL-3: what the node says of the type, if it takes new objects of it. */
+export function offerOf(
+  { info: { state, placement } }: Peer,
+  kind: ObjectKind,
+  type: string,
+): ObjectType | undefined {
+  if (state !== HostState.Serving || !placement?.weight) return undefined;
+  return placement.types?.find(
+    ({ name, objectClass }) => name === type && (objectClass === ObjectClass.Actor) === (kind === "actor"),
+  );
+}
+
 /** PL-4: by the last counts that were read. The store has the last word, so this only decides who is asked first. */
 function seemsToHaveRoom({ peer, offer }: Candidate, usage: Usage | undefined): boolean {
   if (!usage) return false;
@@ -80,20 +92,14 @@ export class Placement {
     throw failure;
   }
 
-  /** PL-3. */
   private candidates({ kind, type, mesh: only }: Wanted): Candidate[] {
     const nodes = [...this.meshes.values()]
       .map(({ node }) => node)
       .filter(({ mesh }) => (only ?? mesh) === mesh);
     return nodes.flatMap(({ mesh, local, peers }) =>
       [local, ...peers].flatMap((peer) => {
-        const { state, placement, rid } = peer.info;
-        if (state !== HostState.Serving || !placement?.weight) return [];
-        const offer = placement.types?.find(
-          ({ name, objectClass }) =>
-            name === type && (objectClass === ObjectClass.Actor) === (kind === "actor"),
-        );
-        return offer ? [{ mesh, rid, peer, offer }] : [];
+        const offer = offerOf(peer, kind, type);
+        return offer ? [{ mesh, rid: peer.rid, peer, offer }] : [];
       }),
     );
   }

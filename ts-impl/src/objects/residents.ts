@@ -7,8 +7,8 @@ import { Letter } from "./letter.js";
 import type { LiveObject } from "./live-object.js";
 import { Slot, type Hold } from "./slot.js";
 
-/** What a change leaves for the letters that waited for it: an answer for some, or nothing, to dispatch them again. */
-export type Verdict = ((letter: Letter) => Outcome | undefined) | undefined;
+/** What a change leaves for the letters that waited for it: an answer, "forward", or nothing, to dispatch them again. */
+export type Verdict = ((letter: Letter) => Outcome | "forward" | undefined) | undefined;
 
 /** A host's slots, and the one way in which an id changes: while it does, whatever comes for it is parked, in order. */
 export class Residents {
@@ -70,7 +70,8 @@ export class Residents {
       if (!(parked instanceof Letter)) parked();
       else if (!parked.answered) {
         const outcome = verdict?.(parked);
-        if (outcome) parked.answer(outcome);
+        if (outcome === "forward") parked.home.follower.forward(parked);
+        else if (outcome) parked.answer(outcome);
         else parked.home.dispatch(parked);
       }
     }

@@ -1,6 +1,8 @@
+import { TARGET_KINDS } from "../calls/outbox.js";
 import { Mailbox } from "../execution/mailbox.js";
 import type { Scheduler } from "../execution/scheduler.js";
 import type { ObjectKey, ObjectKind } from "../location/store.js";
+import type { Reroute } from "../wire/generated/control.js";
 import type { Letter } from "./letter.js";
 import type { LiveObject } from "./live-object.js";
 
@@ -12,6 +14,8 @@ export interface Hold {
   readonly parked: Parked[];
   /** If set, messages that were already queued do not run either. They gather here, to go ahead of those parked. */
   recalled: Letter[] | undefined;
+  /** The letters that it lets through all the same. */
+  passes?: ((letter: Letter) => boolean) | undefined;
 }
 
 /** All that a host has for one id: the mailbox, the object if it is here, and the change under way if there is one. */
@@ -26,4 +30,13 @@ export class Slot extends Mailbox implements ObjectKey {
   ) {
     super(scheduler);
   }
+}
+
+/** An id as frames name it. */
+export function routeOf({ kind, id }: ObjectKey): Omit<Reroute, "rid"> {
+  return { kind: TARGET_KINDS[kind], target: id };
+}
+
+export function keyOf({ kind, target }: Omit<Reroute, "rid">): ObjectKey {
+  return { kind: kind === TARGET_KINDS.actor ? "actor" : "spot", id: target };
 }

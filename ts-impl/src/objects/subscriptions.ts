@@ -1,5 +1,6 @@
 import { checkName } from "../calls/outbox.js";
 import { notRun } from "../core/errors.js";
+import type { CarriedSubscription } from "../wire/generated/relocation.js";
 import type { Subscriptions } from "./contexts.js";
 import type { LiveObject } from "./live-object.js";
 import type { Subscriber } from "./topic-index.js";
@@ -38,6 +39,19 @@ export class SpotSubscriptions implements Subscriptions {
     const entry = this.entry(name);
     entry.filters.delete(filter);
     this.object.home.topics.remove(entry, filter);
+  }
+
+  pack(): CarriedSubscription[] {
+    return [...this.entries].map(([name, { filters }]) => ({ name, filters: [...filters] }));
+  }
+
+  /** A subscription that only this host's definition has starts as it says, and one that it lacks is dropped. */
+  unpack(carried: readonly CarriedSubscription[]): void {
+    this.startDeclared();
+    for (const { name, filters = [] } of carried.filter(({ name }) => this.entries.has(name))) {
+      for (const filter of this.entry(name).filters) this.remove(name, filter);
+      for (const filter of filters) this.add(name, filter);
+    }
   }
 
   end(): void {

@@ -5,7 +5,8 @@ import { checkName, type Errand } from "../calls/outbox.js";
 import { encodeArgument } from "../calls/payload.js";
 import { isObjectTarget } from "../calls/target.js";
 import type { Contract } from "../contract/contract.js";
-import { notRun, type SpotwireError } from "../core/errors.js";
+import { messageOf, notRun, type SpotwireError } from "../core/errors.js";
+import type { ObjectKey } from "../location/store.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
 import type { ActorContext, Hosting, Member, SpotContext, Subscriptions, Timers } from "./contexts.js";
 import type { JoinRequest } from "./live-object.js";
@@ -64,7 +65,7 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
   }
 
   get senderId(): string | undefined {
-    return this.#delivery?.frame.sender;
+    return this.#turn.object.slot.kind === "spot" ? this.#delivery?.frame.sender : undefined;
   }
 
   get topic(): string | undefined {
@@ -76,9 +77,26 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
     return (spot ?? home.entry).slot.id;
   }
 
-  get actorId(): string | undefined {
-    const { kind, id } = this.#turn.object.slot;
-    return kind === "actor" ? id : undefined;
+  get self(): ObjectKey {
+    return this.#turn.object.slot;
+  }
+
+  dispatch(start: () => Promise<unknown>): Promise<unknown> {
+    const { object, isOver } = this.#turn;
+    const { env } = object.home;
+    // RL-15: a move waits for these.
+    const counted = (): Promise<unknown> => {
+      object.unsent = (object.unsent ?? 0) + 1;
+      return start().finally(() => {
+        if (--object.unsent! === 0) env.progress.notify();
+      });
+    };
+    if (!object.durable || isOver) return counted();
+    // DU-2: it leaves after the save, when there is nobody left to tell of a failure.
+    object.durable.hold(
+      () => void counted().catch((error: unknown) => env.monitor.drop("unavailable", messageOf(error))),
+    );
+    return Promise.resolve();
   }
 
   yield<Result>(call: () => PromiseLike<Result>): Promise<Result> {
@@ -100,7 +118,8 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
     const { object } = this.#turn;
     const fault = destroyFault(object.type.objectClass, object.members?.size ?? 0);
     if (fault) throw notRun("InvalidOperation", fault);
-    object.home.end(object, "destroyed");
+    if (this.#turn.isOver) object.home.end(object, "destroyed");
+    else this.#turn.destroyRequested = true;
   }
 
   override obstacle(): SpotwireError | undefined {

@@ -11,6 +11,8 @@ export abstract class Turn implements Job {
   next: Job | undefined;
   /** What the Actor has asked to do when this turn is over. */
   joinRequest: JoinRequest | undefined;
+  /** It has asked for its object to end when it is over. */
+  destroyRequested = false;
   private shared: Slot | undefined;
   private phase: "queued" | "running" | "yielded" | "finishedYielded" | "over" = "queued";
 
@@ -37,6 +39,10 @@ export abstract class Turn implements Job {
       : notRun("Unavailable", `the host of "${slot.id}" cannot renew its lease`);
   }
 
+  get isOver(): boolean {
+    return this.phase === "over";
+  }
+
   /** Why this turn cannot ask for a join or a leave, if it cannot. */
   get joinFault(): string | undefined {
     const { slot, status } = this.object;
@@ -54,6 +60,7 @@ export abstract class Turn implements Job {
     const { obstacle } = this;
     if (!obstacle) {
       this.phase = "running";
+      object.busy++;
       return this.begin();
     }
     const { location, executor } = object.home;
@@ -86,6 +93,11 @@ export abstract class Turn implements Job {
         "only a SpotWide User Spot, its members and an Instance Spot can yield; await the call instead",
       );
     }
+    if (this.object.durable)
+      throw notRun(
+        "InvalidOperation",
+        "a durable object cannot yield, since each turn is saved whole; await the call instead",
+      );
     if (this.phase !== "running") {
       throw notRun(
         "InvalidOperation",
@@ -102,15 +114,24 @@ export abstract class Turn implements Job {
     }
   }
 
+  /** OB-15: what a failed turn asked for does not happen. */
+  protected withdrawRequests(): void {
+    this.joinRequest = undefined;
+    this.destroyRequested = false;
+  }
+
   protected release(): void {
     if (this.phase === "yielded") {
       this.phase = "finishedYielded";
       return;
     }
     const { object, joinRequest } = this;
+    if (this.phase === "running") object.busy--;
     this.phase = "over";
+    if (object.slot.hold) object.home.env.progress.notify();
+    if (this.destroyRequested) object.home.end(object, "destroyed");
     this.shared?.leave();
-    if (joinRequest) object.home.join(object, joinRequest);
+    if (joinRequest && !this.destroyRequested) object.home.join(object, joinRequest);
     else object.slot.leave();
   }
 

@@ -1,0 +1,44 @@
+import { RUNTIME, type Outbox, type RequestOptions } from "../calls/outbox.js";
+import type { Codec } from "../contract/codec.js";
+import { bytes } from "../contract/codec.js";
+import { NO_BYTES } from "../calls/payload.js";
+import { Operation, TargetKind, type Reply } from "../wire/generated/message.js";
+import type { Peer } from "./peer.js";
+
+/** RL-1: a request to a peer's own runtime. It resolves to the Reply as it is, a failure too. */
+export function control<Input>(
+  outbox: Outbox,
+  peer: Peer,
+  packet: string,
+  input: Codec<Input, unknown>,
+  payload: Input,
+  options: RequestOptions,
+): Promise<Reply> {
+  const errand = {
+    kind: "request",
+    target: { kind: "channel", channel: "control" },
+    operation: Operation.Call,
+    packet,
+    input,
+    read: (reply: Reply) => reply,
+  } as const;
+  return outbox.call(
+    RUNTIME,
+    {
+      ...errand,
+      route: (call) => {
+        call.frame.kind = TargetKind.Control;
+        peer.submit(call);
+      },
+    },
+    payload,
+    options,
+  ) as Promise<Reply>;
+}
+
+/** RL-2: resolves once each peer has read all that this host had sent it, or has failed to say so in time. */
+export async function sync(outbox: Outbox, peers: readonly Peer[], timeoutMs: number): Promise<void> {
+  await Promise.allSettled(
+    peers.map((peer) => control(outbox, peer, "sync", bytes, NO_BYTES, { timeoutMs })),
+  );
+}

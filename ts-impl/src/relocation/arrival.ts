@@ -1,0 +1,285 @@
+import type { Delivery } from "../calls/delivery.js";
+import { HANDLED, refused, succeeded, type Outcome } from "../calls/outcome.js";
+import { messageOf, notRun } from "../core/errors.js";
+import { overLimit } from "../core/settings.js";
+import type { Move } from "../location/store.js";
+import type { Peer } from "../mesh/peer.js";
+import { install, newToken, open } from "../objects/birth.js";
+import { abandon, dismantle } from "../objects/ending.js";
+import type { Home } from "../objects/home.js";
+import { Abandoned, logFailure } from "../objects/hook-turn.js";
+import { admit, tellJoinEnded } from "../objects/join.js";
+import { Letter } from "../objects/letter.js";
+import type { LiveObject } from "../objects/live-object.js";
+import { enter } from "../objects/membership.js";
+import type { ObjectType } from "../objects/object-type.js";
+import type { Hold, Slot } from "../objects/slot.js";
+import { reads, versionsOf } from "../objects/state.js";
+import { HostState } from "../wire/generated/handshake.js";
+import { Operation, TargetKind } from "../wire/generated/message.js";
+import {
+  Cargo,
+  Flush,
+  Reserved,
+  type Chunk,
+  type Offer,
+  type Offered,
+} from "../wire/generated/relocation.js";
+import { unpack } from "./cargo.js";
+
+interface Place {
+  readonly offered: Offered;
+  readonly type: ObjectType;
+  readonly slot: Slot;
+  readonly hold: Hold;
+  readonly token: string;
+  /** RL-12: how many Markers it waits for before it takes new messages. */
+  markers: number;
+}
+
+/** The target's side of one move, from its Offer until the unit is at work here or the move is given up. */
+export class Arrival {
+  private readonly places: Place[] = [];
+  private readonly chunks: Uint8Array[] = [];
+  private bytes = 0;
+  private last: Delivery | undefined;
+  private cancelled = false;
+  private committed = false;
+
+  constructor(
+    private readonly home: Home,
+    readonly source: Peer,
+    private readonly offer: Offer,
+  ) {}
+
+  /** It answers the Offer, and later the last Chunk. */
+  async run(asked: Delivery): Promise<void> {
+    let release = (): void => {};
+    const released = new Promise<undefined>((resolve) => (release = () => resolve(undefined)));
+    let unanswered: Delivery | undefined = asked;
+    const answer = (outcome: Outcome): void => {
+      (unanswered ?? this.last)?.answer(outcome);
+      unanswered = this.last = undefined;
+    };
+    try {
+      const refusal = await this.reserve(released);
+      answer(refusal ?? succeeded(Reserved, { full: false }));
+      if (!refusal) await this.receive(answer);
+    } catch (error) {
+      answer(refused("Unavailable", messageOf(error)));
+    } finally {
+      this.cancelled = true;
+      release();
+    }
+  }
+
+  take(delivery: Delivery, { bytes = new Uint8Array(), last }: Chunk): void {
+    const { limits, progress } = this.home.env;
+    this.bytes += bytes.length;
+    if (this.cancelled || this.last || this.committed)
+      return delivery.answer(refused("Unavailable", "the move has been given up"));
+    if (this.bytes > limits.movedStateBytes) {
+      this.cancel();
+      const setting = `limits.movedStateBytes of ${this.home.node.info.rid}`;
+      return delivery.answer(
+        refused("CapacityExceeded", overLimit("the unit", this.bytes, setting, limits.movedStateBytes)),
+      );
+    }
+    this.chunks.push(bytes);
+    if (last) this.last = delivery;
+    else delivery.answer(HANDLED);
+    progress.notify();
+  }
+
+  cancel(): void {
+    this.cancelled = true;
+    this.home.env.progress.notify();
+  }
+
+  private get move(): Move {
+    const { node } = this.home;
+    const objects = this.places.map(({ offered, slot, type, token }) => ({
+      ...{ kind: slot.kind, id: slot.id, token: offered.token, newToken: token },
+      ...this.home.capacityFor(type),
+    }));
+    return { moveId: this.offer.moveId, mesh: node.mesh, rid: node.info.rid, objects };
+  }
+
+  /** RL-5: holds the ids and reserves room for them, or says why not. */
+  private async reserve(released: Promise<undefined>): Promise<Outcome | undefined> {
+    const { home, offer } = this;
+    const { node, residents, location } = home;
+    const full = succeeded(Reserved, { full: true });
+    const { state, placement, rid } = node.info;
+    // A join has no other node to go to.
+    if (offer.joining ? node.draining : state !== HostState.Serving || placement?.weight === 0) return full;
+    if (!location.lease.valid) return refused("Unavailable", `${rid} cannot renew its lease`);
+
+    for (const offered of offer.objects) {
+      const { id, objectType, stateVersion } = offered;
+      const kind = offered.kind === TargetKind.Actor ? "actor" : "spot";
+      const type = home.typeOf(kind, objectType);
+      if (!type) return refused("NotFound", `${rid} hosts no "${objectType}"`);
+      if (stateVersion !== 0 && !reads(versionsOf(type.options.state), stateVersion)) {
+        return refused(
+          "TypeMismatch",
+          `${rid} does not read version ${stateVersion} of the state of "${objectType}"`,
+        );
+      }
+      const slot = residents.slotFor(kind, id);
+      if (slot.object ?? slot.hold) return refused("Unavailable", `${rid} is still busy with "${id}"`);
+      void residents.change(slot, (hold) => {
+        this.places.push({ offered, type, slot, hold, token: newToken(type), markers: 1 });
+        return released;
+      });
+    }
+    const { move } = this;
+    const { outcome } = await location.lease.write((writer) => location.store.reserveMove(writer, move));
+    if (outcome === "done") return undefined;
+    return outcome === "full"
+      ? full
+      : refused("Unavailable", `the store refused the reservation (${outcome})`);
+  }
+
+  private async receive(answer: (outcome: Outcome) => void): Promise<void> {
+    const { env, location, executor } = this.home;
+    const given = (): boolean => this.cancelled || this.source.gone || executor.invoker.scope.stopped;
+    await env.progress.until(() => this.last !== undefined || given(), env.timeouts.requestMs);
+    const refusal =
+      given() || !this.last
+        ? refused("Unavailable", "the move has been given up")
+        : await this.restore(answer);
+    if (!refusal) return this.awaitFlush();
+
+    for (const { slot } of this.places) if (slot.object) abandon(slot.object);
+    const { move } = this;
+    await location.lease.write((writer) => location.store.abortMove(writer, move));
+    answer(refusal);
+  }
+
+  /** RL-8, RL-9: undefined once the unit is committed and up; otherwise why it is not. */
+  private async restore(answer: (outcome: Outcome) => void): Promise<Outcome | undefined> {
+    const { home, places } = this;
+    const { joining } = this.offer;
+    const objects = places.map(({ type, slot, token, offered }) =>
+      Object.assign(install(type, slot, token, offered.generation), { inDoubt: true }),
+    );
+    const bringUps: (() => Promise<void>)[] = [];
+    try {
+      const cargo = Cargo.decode(Buffer.concat(this.chunks.splice(0)));
+      for (const [index, object] of objects.entries())
+        bringUps.push(await unpack(object, places[index]!.offered.stateVersion, cargo.objects[index]!));
+    } catch (err) {
+      const { id } = places[bringUps.length]!.slot;
+      home.env.monitor.log.error({ err, target: id }, "could not restore an object that was to move here");
+      return refused(
+        "DataLost",
+        `${home.node.info.rid} could not restore the state of "${id}": ${messageOf(err)}`,
+      );
+    }
+
+    const [root] = objects as [LiveObject];
+    const arrive = async (): Promise<void> => {
+      await this.commit(objects);
+      answer(HANDLED);
+      await this.bringUp(objects, bringUps);
+    };
+    if (!joining) {
+      await arrive().catch((error: unknown) =>
+        error instanceof Abandoned ? undefined : Promise.reject(error as Error),
+      );
+      if (!this.committed) return refused("Unavailable", "the commit lost to an abort");
+      if (root.slot.kind === "actor" && root.status === "ready") enter(home.entry, root);
+      return undefined;
+    }
+    const { spotId, objectType: type, format, args: payload } = joining;
+    const slot = home.residents.find("spot", spotId);
+    const outcome =
+      slot?.object && !slot.hold
+        ? await admit(slot.object, root, { type, spotId, args: { format, payload } }, arrive)
+        : "again";
+    if (!this.committed)
+      return outcome === "again" || !outcome
+        ? refused("Unavailable", `"${spotId}" is not here, or is about to leave`)
+        : outcome;
+    if (!root.spot && root.status === "ready") enter(home.entry, root);
+    void tellJoinEnded(root, {
+      spotId,
+      error: root.spot === slot?.object ? undefined : notRun("Unavailable", `"${spotId}" was lost`),
+    });
+    return undefined;
+  }
+
+  private async commit(objects: readonly LiveObject[]): Promise<void> {
+    const { location, follower } = this.home;
+    const { move } = this;
+    const { outcome } = await location.lease.write((writer) => location.store.commitMove(writer, move));
+    if (outcome === "banned") {
+      // It may have landed before the store lost its data. After the ban the store says whether it still counts.
+      await location.lease.pause(this.home.env.timeouts.renewMs);
+      return this.commit(objects);
+    }
+    if (outcome !== "done") throw new Abandoned(notRun("Unavailable", "the commit lost to an abort"));
+    this.committed = true;
+    for (const object of objects) object.inDoubt = false;
+    for (const place of this.places) {
+      // What this node forwarded when the object last left it may be on its way back.
+      const earlier = follower.router.cache.last(place.slot);
+      follower.router.cache.forget(place.slot);
+      if (!earlier) continue;
+      place.markers++;
+      void follower.router.mark(place.slot, earlier.peer, Flush.encode({ moveId: this.offer.moveId }));
+    }
+  }
+
+  private async bringUp(
+    objects: readonly LiveObject[],
+    bringUps: readonly (() => Promise<void>)[],
+  ): Promise<void> {
+    const [root, ...members] = objects as [LiveObject, ...LiveObject[]];
+    for (const member of members) (root.members ??= new Set()).add(Object.assign(member, { spot: root }));
+    for (const [index, object] of objects.entries()) {
+      try {
+        await bringUps[index]!();
+        if (object.status === "creating") open(object);
+      } catch (error) {
+        logFailure(object, "create", error);
+        if (object === root) for (const member of members) enter(this.home.entry, member);
+        await dismantle(object, "destroyed");
+      }
+    }
+  }
+
+  /** RL-12: what the source had for the unit runs before anything that came here directly. */
+  private async awaitFlush(): Promise<void> {
+    const { progress, timeouts } = this.home.env;
+    const flushesIn = ({ hold }: Place): Flush[] =>
+      hold.parked.flatMap((parked) => this.flushOf(parked) ?? []);
+    await progress.until(
+      () => this.source.gone || this.places.every((place) => flushesIn(place).length >= place.markers),
+      timeouts.handshakeMs,
+    );
+    for (const place of this.places) {
+      const { hold, slot } = place;
+      const heard = flushesIn(place).flatMap((flush) => flush.heard ?? []);
+      if (slot.object && heard.length > 0)
+        slot.object.heard = new Map(heard.map(({ rid, sequence }) => [rid, sequence]));
+      const forwarded = (parked: Hold["parked"][number]): boolean =>
+        parked instanceof Letter && parked.delivery.frame.hops > 0;
+      // The sort is stable.
+      hold.parked.sort((left, right) => Number(forwarded(right)) - Number(forwarded(left)));
+    }
+  }
+
+  private flushOf(parked: Hold["parked"][number]): Flush | undefined {
+    const frame = parked instanceof Letter ? parked.delivery.frame : undefined;
+    if (frame?.operation !== Operation.Marker || !frame.payload?.length) return undefined;
+    try {
+      const flush = Flush.decode(frame.payload);
+      return flush.moveId === this.offer.moveId ? flush : undefined;
+    } catch {
+      // It is then a Marker like any other.
+      return undefined;
+    }
+  }
+}

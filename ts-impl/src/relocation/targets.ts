@@ -1,0 +1,46 @@
+import type { Peer } from "../mesh/peer.js";
+import type { Home } from "../objects/home.js";
+import type { LiveObject } from "../objects/live-object.js";
+import { offerOf } from "../objects/placement.js";
+import { reads } from "../objects/state.js";
+import { carriedVersion } from "./cargo.js";
+
+/** RL-4: chooses where the units of one node go, during one relocation. */
+export class Targets {
+  /** What each peer held when it was first considered, and what has been sent its way since. */
+  private readonly loads = new Map<Peer, number>();
+
+  constructor(private readonly home: Home) {}
+
+  /** The nodes that could take all of these objects, best first. */
+  for(objects: readonly LiveObject[]): Peer[] {
+    const { node, env } = this.home;
+    const takes = (peer: Peer, object: LiveObject): boolean => {
+      const offer = offerOf(peer, object.slot.kind, object.type.name);
+      const version = carriedVersion(object);
+      return offer !== undefined && (version === 0 || reads(offer, version));
+    };
+    // In a rolling update the hosts that will stay are the ones that came lately. A link's age is its younger end's.
+    const now = env.clock.now();
+    const stays = (peer: Peer): number => Number(now - peer.since < (now - node.local.since) / 2);
+    const burden = (peer: Peer): number => this.loadOf(peer) / peer.info.placement!.weight;
+    return node.peers
+      .filter((peer) => objects.every((object) => takes(peer, object)))
+      .sort((left, right) => stays(right) - stays(left) || burden(left) - burden(right));
+  }
+
+  add(peer: Peer, count: number): void {
+    this.loads.set(peer, this.loadOf(peer) + count);
+  }
+
+  private loadOf(peer: Peer): number {
+    const { node, location } = this.home;
+    if (!this.loads.has(peer)) {
+      const usage = location.registry
+        .list("node", node.mesh)
+        .find(({ info }) => info.rid === peer.rid)?.usage;
+      this.loads.set(peer, (usage?.actors ?? 0) + (usage?.spots ?? 0));
+    }
+    return this.loads.get(peer)!;
+  }
+}
