@@ -1,17 +1,6 @@
 import { expect } from "chai";
-import { ConfigError, contract, createHost, generateTrustProfile, request, serve, serveNode } from "spotwire";
-import { Echo, makeHost, serveEcho } from "../support/hosts.js";
-
-function faultsOf(config) {
-  try {
-    createHost(config);
-  } catch (error) {
-    if (error instanceof ConfigError)
-      return Object.fromEntries(error.faults.map(({ path, message }) => [path, message]));
-    throw error;
-  }
-  return {};
-}
+import { ConfigError, contract, generateTrustProfile, request, serve, serveNode } from "spotwire";
+import { Echo, faultsOf, makeHost, serveEcho } from "../support/hosts.js";
 
 const meshFaults = (mesh) => faultsOf({ meshes: [{ name: "world", ...mesh }] });
 

@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import { createHostOn } from "#runtime/host/create-host.js";
 import { systemPlatform } from "#runtime/host/platform.js";
+import { freePort } from "#tools/redis-server.js";
 import {
   Echo,
   endpointOf,
@@ -13,7 +14,7 @@ import {
   ridOf,
 } from "../support/hosts.js";
 import { serveEcho, startHost, startPair, until } from "../support/hosts.js";
-import { freePort, startForwarder, startProcess } from "../support/processes.js";
+import { startForwarder, startProcess } from "../support/processes.js";
 import { rawPeer } from "../support/raw-peer.js";
 import { contract, request, serveNode } from "spotwire";
 

@@ -1,8 +1,9 @@
 import { expect } from "chai";
 import { ConfigError, contract, request, serve } from "spotwire";
+import { freePort } from "#tools/redis-server.js";
 import { Echo, endpointOf, eventsOf, failureOf, latch, makeHost, peersOf, range } from "../support/hosts.js";
 import { serveEcho, startHost, startPair, until } from "../support/hosts.js";
-import { freePort, startProcess } from "../support/processes.js";
+import { startProcess } from "../support/processes.js";
 
 describe("start and shutdown", () => {
   it("goes through its states once", async () => {

@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { contract, createHost, oneWay, request, serve } from "spotwire";
+import { ConfigError, contract, createHost, oneWay, request, serve } from "spotwire";
 
 const cleanups = [];
 
@@ -28,6 +28,18 @@ export function makeHost(config, create = createHost) {
   host.events.subscribe((event) => host.seen.push(event));
   afterTest(() => host.shutdown({ timeoutMs: 200 }));
   return host;
+}
+
+/** What `createHost` finds wrong, by path. */
+export function faultsOf(config) {
+  try {
+    createHost(config);
+  } catch (error) {
+    if (error instanceof ConfigError)
+      return Object.fromEntries(error.faults.map(({ path, message }) => [path, message]));
+    throw error;
+  }
+  return {};
 }
 
 /** A started host with one mesh, "world". */

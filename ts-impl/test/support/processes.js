@@ -27,11 +27,3 @@ export async function startForwarder(targetPort) {
   afterTest(() => (cut(), server.close()));
   return { endpoint: `tcp://127.0.0.1:${server.address().port}`, pairs, cut };
 }
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}
