@@ -153,7 +153,7 @@ export class Lifecycle {
     }
 
     const closeMs = Math.min(timeouts.handshakeMs, Math.max(deadline - clock.now(), LAST_WORDS_MS));
-    await Promise.all([location?.close(), ...parts.map(async (part) => part.close(closeMs))]);
+    await Promise.all([location?.close(closeMs), ...parts.map(async (part) => part.close(closeMs))]);
     for (const router of routers) router?.cache.clear();
     await platform.transport.close();
     this.enter("Stopped");

@@ -28,9 +28,16 @@ export class Location {
     }));
   }
 
-  async close(): Promise<void> {
+  /** If the store does not answer in time, the lease expires by itself. */
+  async close(timeoutMs: number): Promise<void> {
+    const { progress } = this.env;
     this.registry.stop();
-    await this.lease.stop();
+    let revoked = false;
+    void this.lease.stop().then(() => {
+      revoked = true;
+      progress.notify();
+    });
+    await progress.until(() => revoked, timeoutMs);
     await this.connection?.close();
   }
 }
