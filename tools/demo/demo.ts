@@ -79,6 +79,7 @@ export async function runDemo(redisUrl: string | undefined): Promise<void> {
   } finally {
     await client.shutdown();
     await Promise.all(servers.map((server) => server.stop()));
+    await stage.clear?.();
   }
   await showConformance();
 }

@@ -14,6 +14,8 @@ export interface Stage {
   readonly description: string;
   readonly store: LocationStore;
   start(name: string, weight: number): Promise<Server>;
+  /** Removes what the demo has left in the store. */
+  clear?(): Promise<void>;
 }
 
 export function inThisProcess(): Stage {
@@ -37,6 +39,7 @@ export async function acrossProcesses(url: string): Promise<Stage> {
   return {
     description: `in processes of their own, on Redis (namespace ${namespace})`,
     store: redisStore(url, { namespace }),
+    clear: async () => (await import("./clear-namespace.js")).clearNamespace(url, namespace),
     async start(name, weight) {
       const child = fork(new URL("server-process.js", import.meta.url));
       const exited = once(child, "exit");

@@ -1,0 +1,35 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { expect } from "chai";
+import { packagePath } from "#tools/package-root.js";
+import { RedisServer } from "#tools/redis-server.js";
+import { command } from "../../ts-impl/test/store/topologies.js";
+
+/** It resolves only if the demo exits with 0, and every process that shares its output has ended. */
+async function demo(...args) {
+  const main = packagePath("dist/tools/cli/main.js");
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, [main, "demo", ...args]);
+  expect(stderr).to.equal("");
+  expect(stdout).to.include("north answered 300 of 400");
+  expect(stdout).to.match(/lot-7, on (north|south): ann leads with 50/);
+  expect(stdout).to.include("cy bids 99: refused (sold)");
+  expect(stdout).to.match(/wire +[1-9]\d* passed, 0 failed/);
+  return stdout;
+}
+
+describe("spotwire demo", () => {
+  it("runs in one process, with no Redis", async () => {
+    expect(await demo()).to.include("on the memory store");
+  });
+
+  it("runs across processes with --redis, and leaves that Redis as it found it", async () => {
+    const redis = await RedisServer.start();
+    try {
+      await command(redis, "SET", "spotwire:{game}:meta", "the user's");
+      expect(await demo("--redis", redis.url)).to.match(/north: process \d+/);
+      expect(await command(redis, "KEYS", "*")).to.deep.equal(["spotwire:{game}:meta"]);
+    } finally {
+      await redis.close();
+    }
+  });
+});
