@@ -6,6 +6,7 @@ import { table } from "../bench/dist/report.js";
 import { interleave } from "../bench/dist/rounds.js";
 import { summarize } from "../bench/dist/statistics.js";
 import { backToBack, inFlight } from "../bench/dist/trials.js";
+import { lookupGuard } from "../bench/dist/workloads/actors.js";
 import { echoes } from "../bench/dist/workloads/request.js";
 import { bursts } from "../bench/dist/workloads/send.js";
 
@@ -74,6 +75,15 @@ describe("the benchmark", () => {
     expect((await failureOf(trial(1))).message).to.match(/but got .*1000000/);
   });
 
+  it("fails when Redis is asked for an Actor whose route should be cached", () => {
+    const guard = lookupGuard(0);
+    const lookup = ["evalsha", "spotwire:{default}:object:actor:ann"];
+    guard(1, ["evalsha", "spotwire:{default}:leases"]);
+    expect(() => guard(14_000, lookup)).to.throw("actor:ann");
+    guard(15_001, lookup);
+    expect(() => guard(16_000, lookup)).to.throw("999 ms");
+  });
+
   it("shows the first system's figure as a multiple of each other", () => {
     const results = new Map([
       ["ours", summarize([3000])],
@@ -100,5 +110,13 @@ describe("the benchmark", () => {
     expect(figures).to.have.all.keys("request-64");
     expect(figures["request-64"]).to.have.all.keys("spotwire", "moleculer", "nats", "grpc", "zeromq");
     for (const figure of Object.values(figures["request-64"])) expect(figure).to.be.above(0);
+  });
+
+  it("runs the workloads on objects, each on a Redis of its own", async () => {
+    const names = ["actor-64", "activations", "multicast"];
+    const figures = JSON.parse((await bench("--only", ...names, "--seconds", "0.1", "--json")).stdout);
+    expect(figures).to.have.all.keys(names);
+    expect(figures["actor-64"]).to.have.all.keys("spotwire", "channel");
+    for (const figure of Object.values(figures).flatMap(Object.values)) expect(figure).to.be.above(0);
   });
 });

@@ -23,7 +23,7 @@ export async function measure(
   const start = async ([systemName, system]: [string, System]): Promise<[string, Trial]> => {
     const client = workers.start(systemName, "client");
     const address = system.serve && (await workers.start(systemName, "server")({ step: "serve" }));
-    await client({ step: "prepare", address });
+    await client({ step: "prepare", address, ms: system.prepareMs ?? 0 });
     return [systemName, (ms) => client({ step: "run", ms }) as Promise<number>];
   };
   try {

@@ -3,7 +3,8 @@
 import { loadWorkload } from "./workloads/index.js";
 import type { Trial } from "./workload.js";
 
-export type Order = { step: "serve" } | { step: "prepare"; address: unknown } | { step: "run"; ms: number };
+export type Order =
+  { step: "serve" } | { step: "prepare"; address: unknown; ms: number } | { step: "run"; ms: number };
 
 // The harness is gone, however it ended: take down this process group, with any program started here.
 const stop = (): boolean => process.kill(-process.pid, "SIGKILL");

@@ -45,7 +45,7 @@ export class Workers {
     });
 
     return async (order) => {
-      const limitMs = GRACE_MS + (order.step === "run" ? order.ms : 0);
+      const limitMs = GRACE_MS + (order.step === "serve" ? 0 : order.ms);
       const timer = setTimeout(fail, limitMs, `gave no answer in ${Math.round(limitMs / 1000)} s`);
       try {
         child.send(order);

@@ -5,6 +5,8 @@ export type Trial = (ms: number) => number | Promise<number>;
 export interface System<Address = unknown> {
   /** Programs to install first, such as `nats-server`. */
   readonly programs?: readonly string[];
+  /** How long `prepare` is expected to take, if that is more than a moment. */
+  readonly prepareMs?: number;
   /** Runs in a server process and gives JSON for `prepare`. An in-process system leaves it out. */
   serve?(): Promise<Address>;
   /** Runs in the measuring process, once. The trial then runs once a round. */

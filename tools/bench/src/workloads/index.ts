@@ -8,6 +8,10 @@ const workloads: Record<string, () => Promise<Workload>> = {
   "request-64k": async () => (await import("./request.js")).largeRequests,
   "request-64-curve": async () => (await import("./curve.js")).curve,
   send: async () => (await import("./send.js")).send,
+  "actor-64": async () => (await import("./actors.js")).actorCalls,
+  activations: async () => (await import("./actors.js")).activations,
+  "actor-heap": async () => (await import("./actors.js")).actorHeap,
+  multicast: async () => (await import("./multicast.js")).multicast,
   codec: async () => (await import("./codec.js")).routedFrame,
   "codec-nested": async () => (await import("./codec.js")).nestedMessage,
 };
