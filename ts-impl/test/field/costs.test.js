@@ -75,7 +75,9 @@ describe("what objects cost", () => {
 
   // The memory store is in the heap, so this covers it too.
   it("gets its heap back when 100,000 Spots with subscriptions and timers have opened and closed", async () => {
-    const { bytesEach, objects } = await measureHeap({ job: "closedSpot", count: 100_000 });
+    // A route to a closed Spot is remembered for these periods.
+    const timeouts = { routeCacheMs: 20, followMs: 40 };
+    const { bytesEach, objects } = await measureHeap({ job: "closedSpot", count: 100_000, timeouts });
     expect(objects.spots).to.include({ active: 0, pending: 0 });
     // Less than one pointer for each.
     expect(bytesEach).to.be.below(8);

@@ -5,7 +5,7 @@ import { contract, createHost, defineSpot, memoryStore, oneWay } from "spotwire"
 import { redisStore } from "spotwire/redis";
 import { Counter, counter } from "./counter.js";
 
-const { job, count, url } = JSON.parse(process.argv[2]);
+const { job, count, url, timeouts } = JSON.parse(process.argv[2]);
 setFlagsFromString("--expose-gc");
 const gc = runInNewContext("gc");
 
@@ -22,7 +22,7 @@ const zone = defineSpot(Zone, {
 const host = createHost({
   store: url ? redisStore(url) : memoryStore(),
   logLevel: "silent",
-  timeouts: { sendMs: 20_000, storeMs: 20_000 },
+  timeouts: { sendMs: 20_000, storeMs: 20_000, ...timeouts },
   meshes: [{ name: "world", role: "server", spots: [zone], actors: [counter(() => {})] }],
 });
 await host.start();
