@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { createHost, isRefusal, type Host } from "spotwire";
 import { quickConformance } from "../../conformance/runner/index.js";
 import { Appraiser, Auction, Bidder, Gavel, Ledger } from "./auction-house.js";
@@ -7,7 +8,9 @@ const heading = (text: string): void => console.log(`\n${text}`);
 const line = (text: string): void => console.log(`  ${text}`);
 
 async function showChannel(client: Host): Promise<void> {
-  heading("A channel shares calls among its servers by weight");
+  // The newest server tells its peers that it serves just as it finishes starting.
+  while (client.snapshot().meshes[0]!.peers.filter(({ state }) => state === "Serving").length < 2)
+    await setImmediate();
   const calls = Array.from({ length: 400 }, () => client.channel(Appraiser).appraise({ item: "vase" }));
   const names = (await Promise.all(calls)).map(({ by }) => by);
   for (const name of [...new Set(names)].sort())
@@ -24,22 +27,28 @@ async function tryBid(client: Host, amount: number): Promise<void> {
   }
 }
 
-async function showObjects(client: Host): Promise<void> {
-  heading("Actors bid in a Spot, each called by its id wherever it lives");
-  await client.spots.getOrCreate(Auction, "lot-7", { reserve: 10 });
-  for (const [id, amount] of [
-    ["ann", 20],
-    ["bob", 35],
-    ["ann", 50],
-  ] as const) {
-    await client.actors.getOrCreate(Bidder, id);
-    const { bids, on } = await client.actor(Bidder, id).raise({ lot: "lot-7", amount });
-    line(`${id}, on ${on}, bids ${amount} (bid number ${bids})`);
-  }
-  await tryBid(client, 40);
+async function showStanding(client: Host): Promise<number> {
   const { high, leader, on } = await client.spot(Auction, "lot-7").standing();
   line(`lot-7, on ${on}: ${leader} leads with ${high}`);
+  return high;
+}
 
+async function raise(client: Host, id: string, amount: number): Promise<void> {
+  await client.actors.getOrCreate(Bidder, id);
+  const { bids, on } = await client.actor(Bidder, id).raise({ lot: "lot-7", amount });
+  line(`${id}, on ${on}, bids ${amount} (bid number ${bids})`);
+}
+
+async function showBidding(client: Host): Promise<void> {
+  heading("Actors bid in a Spot, each called by its id wherever it lives");
+  await client.spots.getOrCreate(Auction, "lot-7", { reserve: 10 });
+  await raise(client, "ann", 20);
+  await raise(client, "bob", 35);
+  await tryBid(client, 30);
+  await showStanding(client);
+}
+
+async function showEvents(client: Host, high: number): Promise<void> {
   heading("An Instance Spot comes up with its first call, and multicast reaches every Spot that listens");
   const { entries } = await client.instance(Ledger, "today").record({ amount: high });
   line(`the ledger "today" has ${entries} entry`);
@@ -64,21 +73,30 @@ export async function runDemo(redisUrl: string | undefined): Promise<void> {
   });
   const servers: Server[] = [];
   try {
-    console.log(`Two servers, ${stage.description}, and a client that finds them`);
-    for (const [name, weight] of [
-      ["north", 300],
-      ["south", 100],
-    ] as const) {
+    const start = async (name: string, weight: number): Promise<Server> => {
       const server = await stage.start(name, weight);
       servers.push(server);
-      line(`${name}: ${server.description}, weight ${weight}`);
-    }
+      line(`${name} starts: ${server.description}`);
+      return server;
+    };
+    console.log(`Servers run ${stage.description}`);
+    const north = await start("north", 100);
     await client.start();
+    await showBidding(client);
+
+    heading("A second server starts and the first drains: the room and its bidders move, with their state");
+    await start("south", 300);
+    await north.stop("drain");
+    await raise(client, "ann", 50);
+    const high = await showStanding(client);
+
+    await showEvents(client, high);
+    heading("A channel shares calls among its servers by weight, here 3 to 1");
+    await start("west", 100);
     await showChannel(client);
-    await showObjects(client);
   } finally {
     await client.shutdown();
-    await Promise.all(servers.map((server) => server.stop()));
+    await Promise.all(servers.map((server) => server.stop("shutdown")));
     await stage.clear?.();
   }
   await showConformance();

@@ -15,6 +15,7 @@ async function main(): Promise<void> {
   const [{ name, weight, url, namespace }] = (await once(process, "message")) as [ServerOrders];
   const host = auctionServer(name, weight, redisStore(url, { namespace }));
   process.once("disconnect", () => void host.shutdown());
+  process.once("message", (how: "drain" | "shutdown") => void host[how]().then(() => process.disconnect()));
   await host.start();
   process.send?.("started");
 }

@@ -6,7 +6,7 @@ import type { ServerOrders } from "./server-process.js";
 
 export interface Server {
   readonly description: string;
-  stop(): Promise<unknown>;
+  stop(how: "drain" | "shutdown"): Promise<unknown>;
 }
 
 /** Where the demo's servers run, and the store that they share. */
@@ -26,7 +26,7 @@ export function inThisProcess(): Stage {
     async start(name, weight) {
       const host = auctionServer(name, weight, store);
       await host.start();
-      return { description: host.mesh("house").endpoint, stop: () => host.shutdown() };
+      return { description: host.mesh("house").endpoint, stop: (how) => host[how]() };
     },
   };
 }
@@ -50,8 +50,8 @@ export async function acrossProcesses(url: string): Promise<Stage> {
       ]);
       return {
         description: `process ${child.pid}`,
-        stop() {
-          if (child.connected) child.disconnect();
+        stop(how) {
+          if (child.connected) child.send(how);
           return exited;
         },
       };

@@ -10,8 +10,8 @@ async function demo(...args) {
   const main = packagePath("dist/tools/cli/main.js");
   const { stdout, stderr } = await promisify(execFile)(process.execPath, [main, "demo", ...args]);
   expect(stderr).to.equal("");
-  expect(stdout).to.include("north answered 300 of 400");
-  expect(stdout).to.match(/lot-7, on (north|south): ann leads with 50/);
+  expect(stdout).to.include("south answered 300 of 400");
+  expect(stdout).to.match(/lot-7, on north: bob leads with 35[^]*lot-7, on south: ann leads with 50/);
   expect(stdout).to.include("cy bids 99: refused (sold)");
   expect(stdout).to.match(/wire +[1-9]\d* passed, 0 failed/);
   return stdout;
@@ -26,7 +26,7 @@ describe("spotwire demo", () => {
     const redis = await RedisServer.start();
     try {
       await command(redis, "SET", "spotwire:{game}:meta", "the user's");
-      expect(await demo("--redis", redis.url)).to.match(/north: process \d+/);
+      expect(await demo("--redis", redis.url)).to.match(/north starts: process \d+/);
       expect(await command(redis, "KEYS", "*")).to.deep.equal(["spotwire:{game}:meta"]);
     } finally {
       await redis.close();

@@ -36,6 +36,8 @@ export class Discovery {
     private readonly following: Following,
   ) {
     registry.watch(() => this.reconcile());
+    // An intent that outlived its descriptor goes as soon as its connection does.
+    monitor.subscribe(({ type }) => (type === "peerLost" || type === "publisher") && this.reconcile());
   }
 
   private reconcile(): void {

@@ -53,6 +53,14 @@ export interface Newcomer extends Member {
 }
 
 type Awaitable<T> = T | PromiseLike<T>;
+type Literals = "" | 0 | false | [] | Literals[] | { [key: string]: Literals };
+/**
+ * What a hook returns. It need return nothing if nothing was declared. The last member comes to nothing once T is known.
+ * Until then it stops the compiler from widening `() => ({ status: "open" })` to any string, which T would refuse.
+ */
+type Giving<T> = Awaitable<
+  NoInfer<T> | (undefined extends T ? void : never) | ([T] extends [never] ? Literals : never)
+>;
 type Refuses<C extends Contract> = Refusing<SentBy<C["lifecycle"]["refusal"]>>;
 
 /** What every definition can have. All of it runs on the object's turn. */
@@ -63,11 +71,9 @@ export interface ObjectOptions<C extends Contract, Ctx, State, Local, Timer exte
   create?(
     ctx: NoInfer<Omit<Ctx, "state" | "local"> & Refuses<C>>,
     args: NoInfer<ReceivedBy<C["lifecycle"]["create"]>>,
-  ): NoInfer<Awaitable<undefined extends State ? State | void : State>>;
+  ): Giving<State>;
   /** Runs whenever the object comes up on a host, and gives `ctx.local`. */
-  activate?(
-    ctx: NoInfer<Omit<Ctx, "local">>,
-  ): NoInfer<Awaitable<undefined extends Local ? Local | void : Local>>;
+  activate?(ctx: NoInfer<Omit<Ctx, "local">>): Giving<Local>;
   /** Runs whenever it ends on a host, to release what `activate` took. */
   deactivate?(ctx: NoInfer<Ctx>, reason: EndReason): unknown;
   readonly timers?: { readonly [Name in Timer]: NoInfer<TimerOptions<Ctx>> };

@@ -92,3 +92,13 @@ await host.spots.getOrCreate(Room, "den");
 host.multicast(Room, "topic");
 // @ts-expect-error an Actor is no Spot
 createHost({ meshes: [{ name: "world", spots: [player] }] });
+
+// Literal and tuple types survive a `create` that takes no parameters.
+defineInstanceSpot(Player, {
+  relocation: "preserve",
+  create: () => ({ status: "open", at: [0, 0], parts: [{ kind: "a" }] }),
+  state: state<{ status: "open" | "paid"; at: [number, number]; parts: { kind: "a" | "b" }[] }>({
+    version: 1,
+  }),
+  handlers: { enter() {} },
+});
