@@ -35,7 +35,7 @@ export const outline: Outline = {
   "spotwire.wire.ObjectType": {"objectClass":"spotwire.wire.ObjectClass","relocation":"spotwire.wire.RelocationPolicy"},
   "spotwire.wire.Offer": {"objects":"spotwire.wire.Offered","joining":"spotwire.wire.Joining"},
   "spotwire.wire.Offered": {"kind":"spotwire.wire.TargetKind"},
-  "spotwire.wire.Operation": {"0":"Call","1":"Create","2":"Activate","3":"Destroy","4":"Marker","5":"Event"},
+  "spotwire.wire.Operation": {"0":"Call","1":"Create","2":"Activate","3":"Destroy","4":"Marker","5":"Event","6":"Session"},
   "spotwire.wire.Pause": {"kind":"spotwire.wire.TargetKind"},
   "spotwire.wire.PayloadFormat": {"0":"Bytes","1":"Json","2":"FlatBuffers"},
   "spotwire.wire.Ping": {},
@@ -51,7 +51,7 @@ export const outline: Outline = {
   "spotwire.wire.Reserved": {},
   "spotwire.wire.Routed": {"kind":"spotwire.wire.TargetKind","format":"spotwire.wire.PayloadFormat","payload":"bytes","metadata":"spotwire.wire.MetadataEntry","operation":"spotwire.wire.Operation"},
   "spotwire.wire.Sealed": {},
-  "spotwire.wire.TargetKind": {"0":"Channel","1":"Node","2":"Spot","3":"Actor","4":"Control"},
+  "spotwire.wire.TargetKind": {"0":"Channel","1":"Node","2":"Spot","3":"Actor","4":"Control","5":"Session"},
   "spotwire.wire.Topology": {"0":"Mesh","1":"ClientServer"},
   "spotwire.wire.Update": {"generation":"long","revision":"long","state":"spotwire.wire.HostState","channels":"spotwire.wire.ChannelWeight"},
 };
@@ -93,7 +93,7 @@ export const defaults: Defaults = {
   "spotwire.wire.Reply": {"callId":0,"format":"Bytes","payload":""},
   "spotwire.wire.Reroute": {"kind":"Channel"},
   "spotwire.wire.Reserved": {"full":false},
-  "spotwire.wire.Routed": {"callId":0,"timeLeftMs":0,"kind":"Channel","format":"Bytes","payload":"","metadata":[],"operation":"Call","activate":false,"hops":0},
+  "spotwire.wire.Routed": {"callId":0,"timeLeftMs":0,"kind":"Channel","format":"Bytes","payload":"","metadata":[],"operation":"Call","activate":false,"hops":0,"bindings":[]},
   "spotwire.wire.Sealed": {},
   "spotwire.wire.Update": {"generation":"0","revision":"0","state":"Preparing","channels":[],"placementWeight":0},
 };

@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 
 /** @type {Record<string, { apt: string[], brew: string[], check?: string }>} */
 const PROGRAMS = {
+  chromium: { apt: ["chromium"], brew: ["chromium"] },
   flatc: { apt: ["flatbuffers-compiler"], brew: ["flatbuffers"] },
   // The generator's tests compile and run its output for other languages.
   "flatbuffers-headers": {

@@ -48,13 +48,21 @@ export type {
 export type { CodecFor, PayloadType, SchemaResult, StandardSchema } from "./contract/schema.js";
 export { ConfigError, SpotwireError } from "./core/errors.js";
 export type { ConfigFault, ErrorCode, SpotwireErrorOptions } from "./core/errors.js";
-export type { DropReason, HostEvent, HostState, LinkEndReason, ObjectRole } from "./core/events.js";
+export type {
+  CloseReason,
+  DropReason,
+  HostEvent,
+  HostState,
+  LinkEndReason,
+  ObjectRole,
+} from "./core/events.js";
 export type { LogFields, Logger, LogLevel } from "./core/logger.js";
 export type { HostEvents } from "./core/monitor.js";
-export type { Limits, Timeouts } from "./core/settings.js";
+export type { Limits, SessionLimits, Timeouts } from "./core/settings.js";
 export type {
   CapacityConfig,
   ClientConfig,
+  GatewayConfig,
   PublisherConfig,
   SecurityConfig,
   ServerConfig,
@@ -69,6 +77,7 @@ export { createHost } from "./host/create-host.js";
 export type { DrainResult, Host, Mesh, ShutdownOptions, ShutdownResult } from "./host/host.js";
 export type {
   CountSnapshot,
+  GatewaySnapshot,
   ObjectsSnapshot,
   TypeSnapshot,
   HostSnapshot,
@@ -101,7 +110,27 @@ export type {
   RelocationPolicy,
   Tick,
 } from "./objects/definitions.js";
+export type {
+  ActorSession,
+  BroadcastOptions,
+  Disconnection,
+  PushOptions,
+  SessionHooks,
+} from "./objects/session-link.js";
 export { local, state } from "./objects/state.js";
 export type { LocalDeclaration, StateDeclaration, StateOptions } from "./objects/state.js";
 export type { RelocateResult, Stayed } from "./relocation/evacuation.js";
+export { relay, serveSessions } from "./sessions/service.js";
+export type {
+  BoundActor,
+  Deferred,
+  LoginContext,
+  PacketContext,
+  Replying,
+  Session,
+  SessionContext,
+  SessionHandlers,
+  SessionOptions,
+  SessionService,
+} from "./sessions/service.js";
 export { generateTrustProfile, type TrustProfile } from "./transport/trust.js";

@@ -1,7 +1,6 @@
-import type { Timer } from "../core/clock.js";
-import type { Environment } from "../core/environment.js";
+import { MAX_DELAY_MS, type Clock, type Timer } from "../core/clock.js";
 import { notRun, SpotwireError } from "../core/errors.js";
-import { overLimit } from "../core/settings.js";
+import { overLimit, type Limits, type Timeouts } from "../core/settings.js";
 import type { Reply, Routed } from "../wire/generated/message.js";
 import type { PendingCalls } from "./pending-calls.js";
 import type { Waitlist } from "./waitlist.js";
@@ -9,6 +8,12 @@ import type { Waitlist } from "./waitlist.js";
 /** FC-1: a message costs its bytes, and a fixed amount for the objects that carry it. */
 export function costOf(bytes: number): number {
   return bytes + 256;
+}
+
+/** A request's timeout as it goes on the wire. */
+export function checkedTimeout(timeoutMs: number): number {
+  if (timeoutMs > 0 && timeoutMs <= MAX_DELAY_MS) return Math.ceil(timeoutMs);
+  throw notRun("InvalidOperation", `timeoutMs must be above 0 and at most ${MAX_DELAY_MS}, not ${timeoutMs}`);
 }
 
 /** A Routed frame on its way out. Its call id and time left are set when a link accepts it. */
@@ -20,6 +25,14 @@ export interface Expectation {
   readonly read: (reply: Reply) => unknown;
 }
 
+/** The little that calls need of a host, so that a session client can make them too. */
+export interface CallEnvironment {
+  readonly clock: Clock;
+  readonly limits: Pick<Limits, "waitingBytes">;
+  readonly timeouts: Pick<Timeouts, "sendMs" | "followMs">;
+  readonly progress: { notify(): void };
+}
+
 /** What all the calls of one host share. */
 export class CallTracker {
   active = 0;
@@ -27,7 +40,7 @@ export class CallTracker {
   /** Calls by signal, so that a signal needs one listener however many calls share it. */
   private readonly bySignal = new WeakMap<AbortSignal, Set<Call>>();
 
-  constructor(readonly env: Environment) {}
+  constructor(readonly env: CallEnvironment) {}
 
   sharing(signal: AbortSignal): Set<Call> {
     let calls = this.bySignal.get(signal);

@@ -29,6 +29,7 @@ export interface Refusing<Detail> {
 export class HandlerScope {
   /** SD-7: the host has given up on its handlers. */
   stopped = false;
+  readonly onStop: (() => void)[] = [];
   readonly controllers = new Map<Context, AbortController>();
 
   constructor(
@@ -40,6 +41,7 @@ export class HandlerScope {
   stop(): void {
     this.stopped = true;
     this.abortObstructed();
+    for (const callback of this.onStop) callback();
   }
 
   /** Aborts the signal of each handler that may not go on. */

@@ -1,6 +1,7 @@
 import type { Codec } from "../contract/codec.js";
 import type { RequestMethod } from "../contract/contract.js";
 import { messageOf } from "../core/errors.js";
+import { Operation } from "../wire/generated/message.js";
 import type { Context, HandlerScope } from "./context.js";
 import type { Delivery } from "./delivery.js";
 import type { BoundMethod, BoundMethods } from "./handlers.js";
@@ -108,8 +109,9 @@ export class Invoker {
   }
 
   private call({ bound, delivery, target }: Invocation, context: Context, payload: unknown): unknown {
-    if (this.interceptors.length === 0) return bound.handle(context, payload);
-    const { packet } = delivery.frame;
+    const { packet, operation } = delivery.frame;
+    if (this.interceptors.length === 0 || operation === Operation.Session)
+      return bound.handle(context, payload);
     const call: InterceptedCall = {
       kind: bound.method.kind,
       target,

@@ -1,13 +1,12 @@
 import type { Codec } from "../contract/codec.js";
 import type { Method } from "../contract/contract.js";
-import { MAX_DELAY_MS } from "../core/clock.js";
 import type { Environment } from "../core/environment.js";
 import { notRun } from "../core/errors.js";
 import { nameFault } from "../core/names.js";
 import { overLimit } from "../core/settings.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
 import { Operation, TargetKind, type Reply } from "../wire/generated/message.js";
-import { Call, CallTracker, type OutgoingFrame } from "./call.js";
+import { Call, CallTracker, checkedTimeout, type OutgoingFrame } from "./call.js";
 import { intercept, type InterceptedCall, type Interceptor } from "./interceptor.js";
 import type { Managers } from "./managers.js";
 import { toEntries, type Metadata } from "./metadata.js";
@@ -69,6 +68,7 @@ export const TARGET_KINDS: Readonly<Record<Target["kind"], TargetKind>> = {
   node: TargetKind.Node,
   spot: TargetKind.Spot,
   actor: TargetKind.Actor,
+  session: TargetKind.Session,
   multicast: TargetKind.Channel,
   fanout: TargetKind.Channel,
 };
@@ -99,12 +99,7 @@ export class Outbox {
   }
 
   timeoutOf(options: RequestOptions | undefined): number {
-    const timeoutMs = options?.timeoutMs ?? this.env.timeouts.requestMs;
-    if (timeoutMs > 0 && timeoutMs <= MAX_DELAY_MS) return Math.ceil(timeoutMs);
-    throw notRun(
-      "InvalidOperation",
-      `timeoutMs must be above 0 and at most ${MAX_DELAY_MS}, not ${timeoutMs}`,
-    );
+    return checkedTimeout(options?.timeoutMs ?? this.env.timeouts.requestMs);
   }
 
   private start(

@@ -5,6 +5,8 @@ export type Target =
   /** One node, and the contract of one of its node services. */
   | { readonly kind: "node"; readonly mesh: string; readonly rid: string; readonly contract: string }
   | ObjectTarget
+  /** Clients. The id is that of the Actor or Spot that pushes, or at a gateway that of the session. */
+  | { readonly kind: "session"; readonly id: string }
   /** Every subscriber: Spots for `multicast`, and hosts for `fanout`. */
   | { readonly kind: "multicast" | "fanout"; readonly channel: string; readonly topic: string };
 
@@ -26,6 +28,6 @@ export function isObjectTarget(target: Target): target is ObjectTarget {
 
 /** What a frame calls the target. */
 export function targetName(target: Target): string {
-  if (isObjectTarget(target)) return target.id;
+  if ("id" in target) return target.id;
   return target.kind === "node" ? target.contract : target.channel;
 }

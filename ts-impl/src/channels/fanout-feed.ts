@@ -1,6 +1,6 @@
 import type { Timer } from "../core/clock.js";
 import type { Environment } from "../core/environment.js";
-import { Backoff } from "../mesh/backoff.js";
+import { Backoff } from "../core/backoff.js";
 import type { Destination, Dialer } from "../mesh/intents.js";
 import { Liveness } from "../mesh/liveness.js";
 import { formatEndpoint } from "../transport/endpoint.js";

@@ -37,7 +37,29 @@ export type DropReason =
   | "rejected"
   | "callerGone"
   | "slowReceiver"
+  | "clientPacket"
   | "unknownFrame";
+
+/** Why a session has ended, or for the last two, only its binding to an Actor. docs/sessions.md explains each. */
+export type CloseReason =
+  | "connectionLost"
+  | "closed"
+  | "replaced"
+  | "kicked"
+  | "unauthorized"
+  | "loginTimeout"
+  | "protocolError"
+  | "packetTooLarge"
+  | "rateLimited"
+  | "slowReader"
+  | "silent"
+  | "full"
+  | "shuttingDown"
+  | "internalFailure"
+  | "actorEnded"
+  | "actorLost"
+  | "unbound"
+  | "gatewayLost";
 
 /** Something that happened to a host. Each is logged too. */
 export type HostEvent =
@@ -70,4 +92,9 @@ export type HostEvent =
   | { type: "reservationFailed"; mesh: string; objectType: string; cause: "capacity" | "pendingActivations" }
   /** An object has stopped because its id was taken or swept while this host had no lease. */
   | { type: "objectLost"; kind: "spot" | "actor"; id: string }
+  | { type: "sessionOpened"; gateway: string; sessionId: string; remoteAddress: string | undefined }
+  /** A client has left half of `unsentBytes` unread. */
+  | { type: "sessionSlow"; gateway: string; sessionId: string; unsentBytes: number }
+  /** A connection has ended, whether or not it had logged in. */
+  | { type: "sessionClosed"; gateway: string; sessionId: string; reason: CloseReason; message: string }
   | { type: "dropped"; reason: DropReason; message: string };

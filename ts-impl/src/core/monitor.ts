@@ -1,4 +1,4 @@
-import type { DropReason, HostEvent, LinkEndReason } from "./events.js";
+import type { CloseReason, DropReason, HostEvent, LinkEndReason } from "./events.js";
 import { boundLogger, shielded, type Logger, type LogLevel } from "./logger.js";
 
 /** A host's events. */
@@ -8,6 +8,7 @@ export interface HostEvents {
 }
 
 const ROUTINE_ENDINGS: readonly LinkEndReason[] = ["Goodbye", "Duplicate", "NotNeeded", "ShuttingDown"];
+const LIMIT_CLOSINGS: readonly CloseReason[] = ["packetTooLarge", "rateLimited", "slowReader", "full"];
 
 function describe(event: HostEvent): [LogLevel, string] {
   switch (event.type) {
@@ -42,6 +43,12 @@ function describe(event: HostEvent): [LogLevel, string] {
       return ["debug", "no room for an object"];
     case "objectLost":
       return ["warn", "an object has stopped, since this host no longer owns its id"];
+    case "sessionOpened":
+      return ["debug", "a session has opened"];
+    case "sessionSlow":
+      return ["warn", "a client is not reading what it is sent"];
+    case "sessionClosed":
+      return [LIMIT_CLOSINGS.includes(event.reason) ? "warn" : "debug", "a session has closed"];
     case "dropped":
       return ["warn", "dropped a message"];
   }
@@ -78,8 +85,13 @@ export class Monitor implements HostEvents {
     }
   }
 
-  drop(reason: DropReason, message: string): void {
+  /** A drop that is not worth a line. */
+  count(reason: DropReason): void {
     this.drops[reason] = (this.drops[reason] ?? 0) + 1;
+  }
+
+  drop(reason: DropReason, message: string): void {
+    this.count(reason);
     this.report({ type: "dropped", reason, message });
   }
 }

@@ -95,12 +95,53 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   durableStateBytes: 1 * MiB,
 };
 
+/** What one gateway allows its clients. All but `connections` is for each session. */
+export interface SessionLimits {
+  connections: number;
+  /** From connecting until `authenticate` and `connected` are done. */
+  loginMs: number;
+  /** One packet from the client. */
+  packetBytes: number;
+  /** Packets from the client, on average. */
+  packetsPerSecond: number;
+  /** How far a client may run ahead of that rate, as one does whose network has stalled. */
+  packetBurst: number;
+  /** Requests that have no reply yet. */
+  requestsInFlight: number;
+  /** Packets that wait for their handlers. At this much the connection is not read. */
+  queuedBytes: number;
+  /** What the client has yet to take. Half of it brings a warning, and more than all closes the session. */
+  unsentBytes: number;
+}
+
+export const DEFAULT_SESSION_LIMITS: Readonly<SessionLimits> = {
+  connections: 10_000,
+  loginMs: 10_000,
+  packetBytes: 64 * KiB,
+  // An input for each frame of a 120 Hz screen fits, and so do five seconds of them at once.
+  packetsPerSecond: 200,
+  packetBurst: 1_000,
+  requestsInFlight: 64,
+  queuedBytes: 128 * KiB,
+  unsentBytes: 1 * MiB,
+};
+
+/** Long enough to reload a page, or to go from Wi-Fi to a mobile network. */
+export const DEFAULT_GRACE_MS = 30_000;
 export const DEFAULT_WEIGHT = 100;
 export const MAX_WEIGHT = 10_000;
 export const DEFAULT_PENDING_ACTIVATIONS = 128;
 export const DEFAULT_RID_PREFIX = "node";
 /** SE-1: loopback, on any free port. */
 export const DEFAULT_LISTEN = "tcp://127.0.0.1:0";
+
+/** A setting that is present but undefined, as from an unset environment variable, keeps its default. */
+export function withDefaults<T extends object>(defaults: T, given: Partial<T> | undefined): T {
+  return {
+    ...defaults,
+    ...Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== undefined)),
+  };
+}
 
 /** Says what is wrong with a weight, if anything. */
 export function weightFault(weight: unknown): string | undefined {

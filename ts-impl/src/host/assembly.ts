@@ -17,9 +17,13 @@ import { Actors, Spots } from "../objects/manager.js";
 import { ObjectRouter } from "../objects/object-router.js";
 import type { ObjectMesh } from "../objects/placement.js";
 import { Residents } from "../objects/residents.js";
+import { ActorSessions } from "../sessions/actor-sessions.js";
+import { Persistence } from "../sessions/operations.js";
+import { Switchboard } from "../sessions/switchboard.js";
 import { ClientPart, ServerPart } from "./client-server-parts.js";
 import type { HostConfig } from "./config.js";
 import { PublisherPart, SubscriberPart } from "./fanout-parts.js";
+import { GatewayPart } from "./gateway-part.js";
 import { MeshPart } from "./mesh-part.js";
 import type { Part, Wiring } from "./part.js";
 import type { Platform } from "./platform.js";
@@ -33,6 +37,8 @@ export class Assembly implements Wiring, Router {
   readonly objects: ObjectRouter | undefined;
   readonly follower: Follower | undefined;
   readonly holdings: Holdings | undefined;
+  readonly switchboard: Switchboard;
+  readonly gateways: readonly GatewayPart[];
   readonly meshes: readonly MeshPart[];
   readonly servers: readonly ServerPart[];
   readonly clients: readonly ClientPart[];
@@ -56,10 +62,13 @@ export class Assembly implements Wiring, Router {
     });
     const location = (this.location = store && new Location(env, store));
 
+    const persistence = new Persistence(invoker.scope);
     const objectMeshes = new Map<string, ObjectMesh>();
     const hasRole = (index: number): boolean => (meshes[index]?.role ?? "none") !== "none";
     if (location && meshes.some((_, index) => hasRole(index))) {
-      const host = { env, executor, location, residents: new Residents(env, executor.scheduler) };
+      const residents = new Residents(env, executor.scheduler);
+      const sessions = new ActorSessions(persistence, residents, objectMeshes);
+      const host = { env, executor, location, residents, sessions };
       this.objects = new ObjectRouter(host, this.outbox, objectMeshes);
       this.follower = new Follower(new ObjectRouter(host, this.outbox, objectMeshes));
       this.holdings = new Holdings(host);
@@ -68,6 +77,10 @@ export class Assembly implements Wiring, Router {
       (mesh, index) => new MeshPart(this, `meshes[${index}]`, mesh, this.objects, this.follower),
     );
     for (const [index, mesh] of this.meshes.entries()) if (hasRole(index)) objectMeshes.set(mesh.name, mesh);
+    this.switchboard = new Switchboard(persistence, objectMeshes);
+    this.gateways = (config.gateways ?? []).map(
+      (gateway, index) => new GatewayPart(this, `gateways[${index}]`, gateway),
+    );
     this.servers = servers.map((server, index) => new ServerPart(this, `servers[${index}]`, server));
     this.clients = clients.map((client, index) => new ClientPart(this, `clients[${index}]`, client));
     this.publishers = publishers.map(
@@ -78,7 +91,14 @@ export class Assembly implements Wiring, Router {
   }
 
   get parts(): Part[] {
-    return [...this.meshes, ...this.servers, ...this.clients, ...this.publishers, ...this.subscribers];
+    return [
+      ...this.meshes,
+      ...this.servers,
+      ...this.clients,
+      ...this.publishers,
+      ...this.subscribers,
+      ...this.gateways,
+    ];
   }
 
   mesh(name: string): MeshPart {
@@ -116,6 +136,8 @@ export class Assembly implements Wiring, Router {
       case "spot":
       case "actor":
         return this.objectRouter().submit(target, call);
+      case "session":
+        throw notRun("InvalidOperation", "a client is reached through `ctx.session` or `ctx.broadcast`");
       case "multicast": {
         const mesh = this.meshes.find(({ routes }) => routes.has(target.channel));
         if (!mesh) throw unused(target.channel, "to `channels` of the mesh that carries it");

@@ -1,4 +1,11 @@
-import { DEFAULT_LIMITS, DEFAULT_TIMEOUTS, type Limits, type Timeouts } from "../core/settings.js";
+import {
+  DEFAULT_LIMITS,
+  DEFAULT_TIMEOUTS,
+  withDefaults,
+  type Limits,
+  type Timeouts,
+} from "../core/settings.js";
+import { checkGateways } from "./check-gateway.js";
 import { checkMesh } from "./check-mesh.js";
 import { checkStandalone } from "./check-standalone.js";
 import type { HostConfig } from "./config.js";
@@ -36,14 +43,6 @@ function checkTimeouts(faults: Faults, timeouts: Timeouts): void {
   );
 }
 
-/** A setting that is present but undefined, as from an unset environment variable, keeps its default. */
-function withDefaults<T extends object>(defaults: T, given: Partial<T> | undefined): T {
-  return {
-    ...defaults,
-    ...Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== undefined)),
-  };
-}
-
 /** ER-6: throws a ConfigError with every fault, or gives the settings with their defaults filled in. */
 export function checkConfig(config: HostConfig): { timeouts: Timeouts; limits: Limits } {
   const faults = new Faults();
@@ -58,13 +57,14 @@ export function checkConfig(config: HostConfig): { timeouts: Timeouts; limits: L
     checkMesh(faults, path, mesh, config, channelNames);
   }
   checkStandalone(faults, config, channelNames);
-  const { meshes, servers, clients, publishers, subscribers } = config;
-  const empty = [meshes, servers, clients, publishers, subscribers].every(
+  checkGateways(faults, config);
+  const { meshes, servers, clients, publishers, subscribers, gateways } = config;
+  const empty = [meshes, servers, clients, publishers, subscribers, gateways].every(
     (list) => list === undefined || list?.length === 0,
   );
   faults.add(
     "meshes",
-    empty && "must list a mesh, unless the host has servers, clients, publishers or subscribers",
+    empty && "must list a mesh, unless the host has servers, clients, publishers, subscribers or gateways",
   );
   checkFunctions(faults, config);
 

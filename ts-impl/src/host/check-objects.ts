@@ -11,7 +11,7 @@ const HOOKS = ["create", "activate", "deactivate", "admit", "joined", "left", "j
 
 /** The options that only some classes of object have. */
 const OPTIONS_OF: Readonly<Record<ObjectClass, readonly (keyof ErasedOptions)[]>> = {
-  actor: ["relocation", "joinEnded"],
+  actor: ["relocation", "joinEnded", "session"],
   userSpot: ["relocation", "limit", "execution", "subscriptions", "admit", "joined", "left"],
   instanceSpot: ["relocation", "limit", "idleMs", "subscriptions"],
   entrySpot: ["subscriptions", "admit", "joined", "left"],
@@ -65,6 +65,8 @@ function checkDefinition(
   for (const hook of HOOKS)
     if (hook in options && options[hook] !== undefined)
       faults.mustBeFunction(`${path}.${hook}`, Reflect.get(options, hook));
+  for (const [hook, value] of Object.entries(faults.has(`${path}.session`) ? {} : (options.session ?? {})))
+    if (hook !== "graceMs" && value !== undefined) faults.mustBeFunction(`${path}.session.${hook}`, value);
   faults.addAll(missingHandlers(definition.contract, options.handlers, `${path}.handlers`));
 
   const entriesOf = <T>(option: string, record: Readonly<Record<string, T>> | undefined): [string, T][] =>

@@ -1,11 +1,14 @@
+import type { Server as HttpServer } from "node:http";
+import type { SecureContextOptions } from "node:tls";
 import type { Interceptor } from "../calls/interceptor.js";
 import type { ChannelService, FanoutService, NodeService } from "../channels/service.js";
 import type { Contract } from "../contract/contract.js";
 import type { ObjectRole } from "../core/events.js";
 import type { Logger, LogLevel } from "../core/logger.js";
-import type { Limits, Timeouts } from "../core/settings.js";
+import type { Limits, SessionLimits, Timeouts } from "../core/settings.js";
 import type { LocationStore } from "../location/store.js";
 import type { Definition } from "../objects/definitions.js";
+import type { SessionService } from "../sessions/service.js";
 import type { TrustProfile } from "../transport/trust.js";
 
 /** A node to keep a link to. It is enough that one of two nodes lists the other. */
@@ -95,6 +98,29 @@ export interface SubscriberConfig extends SecurityConfig {
   readonly publishers?: readonly (string | Omit<PeerConfig, "rid">)[] | undefined;
 }
 
+/** A door for clients. docs/sessions.md says more. */
+export interface GatewayConfig {
+  readonly service: SessionService;
+  /**
+   * One or more of `ws://host:port`, `wss://`, `tcp://` and `tls://`. Without it or `server`, the default is
+   * WebSocket on any free port of loopback.
+   */
+  readonly listen?: string | readonly string[] | undefined;
+  /** Takes WebSockets on this server of the application's, which starts and closes it. */
+  readonly server?: HttpServer | undefined;
+  /** Takes WebSockets at this path only. */
+  readonly path?: string | undefined;
+  /** The key and certificate for `wss://` and `tls://`. */
+  readonly tls?: SecureContextOptions | undefined;
+  /** Allows `ws://` and `tcp://` beyond loopback, as behind a proxy that ends TLS. */
+  readonly insecure?: boolean | undefined;
+  /** The origins whose pages may connect, or `*` for all. The default is pages from the host and port that they dial. */
+  readonly origins?: readonly string[] | undefined;
+  /** The metadata keys that clients may set. All others are dropped. */
+  readonly metadata?: readonly string[] | undefined;
+  readonly limits?: Partial<SessionLimits> | undefined;
+}
+
 /** Interceptors, each list with the outermost first. */
 export interface Interceptors {
   /** Around each call that this host makes. */
@@ -112,6 +138,7 @@ export interface HostConfig {
   readonly clients?: readonly ClientConfig[] | undefined;
   readonly publishers?: readonly PublisherConfig[] | undefined;
   readonly subscribers?: readonly SubscriberConfig[] | undefined;
+  readonly gateways?: readonly GatewayConfig[] | undefined;
   /** The default is pino, writing JSON lines to standard error. */
   readonly logger?: Logger | undefined;
   /** For the default logger. The default is `info`. */

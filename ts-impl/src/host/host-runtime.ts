@@ -56,12 +56,16 @@ export class HostRuntime extends Caller implements Host {
 
   endpointOf(channel: Contract | string): string {
     const name = nameOf(channel);
-    const { servers, publishers } = this.#assembly;
+    const { servers, publishers, gateways } = this.#assembly;
     const listener =
       servers.find(({ node }) => node.mesh === name)?.node ??
-      publishers.find((part) => part.channel === name);
+      publishers.find((part) => part.channel === name) ??
+      gateways.find(({ gateway }) => gateway.name === name);
     if (!listener)
-      throw notRun("NotConfigured", `"${name}" is in neither this host's \`servers\` nor its \`publishers\``);
+      throw notRun(
+        "NotConfigured",
+        `"${name}" is in none of this host's \`servers\`, \`publishers\` and \`gateways\``,
+      );
     return knownEndpoint(listener.info);
   }
 

@@ -48,7 +48,7 @@ export interface Host extends Clients {
   /** Relocates and then shuts down, under one deadline. Call it on SIGTERM. */
   drain(options?: ShutdownOptions): Promise<DrainResult>;
   mesh(name: string): Mesh;
-  /** The address of one of this host's `servers` or `publishers`, once it has started. */
+  /** The address of one of this host's `servers`, `publishers` or `gateways`, once it has started. */
   endpointOf(channel: Contract | string): string;
   /** Changes this host's share of a channel that it serves: 0 to 10000, where 0 stops new calls to it. */
   setWeight(channel: Contract | string, weight: number): void;

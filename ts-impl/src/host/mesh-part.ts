@@ -201,6 +201,7 @@ export class MeshPart extends NodePart implements Mesh {
       this.mover.control(origin, delivery);
       return false;
     }
+    if (frame.kind === TargetKind.Session) return this.wiring.switchboard.deliver(delivery);
     if (frame.kind !== TargetKind.Spot && frame.kind !== TargetKind.Actor) return super.deliver(delivery);
     // RL-13: forwarding goes on until the host has stopped.
     const onward = frame.operation === Operation.Marker || this.follower?.follows(keyOf(frame));

@@ -6,6 +6,7 @@ import type { Executor } from "../execution/executor.js";
 import type { Location } from "../location/location.js";
 import type { DescriptorKey } from "../location/store.js";
 import { Discovery, type Following } from "../mesh/discovery.js";
+import type { Switchboard } from "../sessions/switchboard.js";
 import { parseEndpoint, type Endpoint } from "../transport/endpoint.js";
 import type { NodeInfo } from "../wire/generated/handshake.js";
 import { destinationOf } from "./check-network.js";
@@ -18,6 +19,7 @@ export interface Wiring {
   readonly platform: Platform;
   readonly executor: Executor;
   readonly location: Location | undefined;
+  readonly switchboard: Switchboard;
 }
 
 /** Something with sockets of its own, as the host's lifecycle sees it. The steps come in this order (SD-1, DS-4). */
@@ -55,7 +57,7 @@ export async function listenOn(
   }
 }
 
-export function knownEndpoint({ endpoint }: NodeInfo): string {
+export function knownEndpoint({ endpoint }: Pick<NodeInfo, "endpoint">): string {
   if (endpoint !== undefined) return endpoint;
   throw new SpotwireError(
     "InvalidOperation",

@@ -78,6 +78,18 @@ export interface MeshSnapshot extends NodeSnapshot {
   readonly objects: ObjectsSnapshot | undefined;
 }
 
+/** One of a host's gateways. */
+export interface GatewaySnapshot {
+  readonly name: string;
+  /** Where it listens. */
+  readonly urls: readonly string[];
+  /** All that count towards its limit: those that are logging in or closing too. */
+  readonly connections: number;
+  /** Those that have logged in and are open. */
+  readonly sessions: number;
+  readonly unsentBytes: number;
+}
+
 /** A host at one moment, as plain data that JSON can hold. */
 export interface HostSnapshot {
   readonly state: HostState;
@@ -89,6 +101,7 @@ export interface HostSnapshot {
   readonly meshes: readonly MeshSnapshot[];
   readonly servers: readonly MeshSnapshot[];
   readonly clients: readonly MeshSnapshot[];
+  readonly gateways: readonly GatewaySnapshot[];
   readonly publishers: readonly { readonly name: string; readonly endpoint: string | undefined }[];
   readonly subscribers: readonly { readonly name: string; readonly intents: readonly IntentSnapshot[] }[];
 }
@@ -169,6 +182,7 @@ export function snapshotOf(host: Assembly, state: HostState): HostSnapshot {
     meshes: host.meshes.map(meshSnapshot),
     servers: host.servers.map(meshSnapshot),
     clients: host.clients.map(meshSnapshot),
+    gateways: host.gateways.map(({ gateway, urls }) => ({ name: gateway.name, urls, ...gateway.load })),
     publishers: host.publishers.map(({ channel, info }) => ({ name: channel, endpoint: info.endpoint })),
     subscribers: host.subscribers.map(({ channel, intents }) => ({
       name: channel,

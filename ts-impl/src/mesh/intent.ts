@@ -3,7 +3,7 @@ import { FramePipe } from "../transport/frame-pipe.js";
 import { maxBatchBytes } from "../wire/batch.js";
 import type { Accept } from "../wire/generated/handshake.js";
 import { judgeAccept, PROTOCOL_VERSION } from "./admission.js";
-import { Backoff } from "./backoff.js";
+import { Backoff } from "../core/backoff.js";
 import type { Destination, Dialer } from "./intents.js";
 import { LANES } from "./lanes.js";
 import type { LinkHost } from "./link-host.js";

@@ -1,7 +1,9 @@
+import type { Client, Events } from "../calls/clients.js";
 import type { HandlerContext } from "../calls/context.js";
 import type { ObjectRef, WithPayload } from "../calls/managers.js";
 import type { SentBy } from "../contract/codec.js";
 import type { Contract } from "../contract/contract.js";
+import type { ActorSession, BroadcastOptions } from "./session-link.js";
 
 /** When a timer fires. Give `afterMs`, `everyMs` or both. */
 export interface Schedule {
@@ -71,6 +73,8 @@ export interface SpotContext<
 export interface Hosting {
   /** The Actors that are in this Spot, in the order in which they came. */
   readonly members: readonly Member[];
+  /** Pushes to the session of each member that has one. It resolves once that has begun. */
+  broadcast<M extends Events>(contract: Contract<M>, options?: BroadcastOptions): Client<M>;
 }
 
 /** The part of a context that a subscription's handler has. */
@@ -83,6 +87,8 @@ export interface ActorContext<State = unknown, Local = unknown, Timer extends st
   extends ObjectContext<State, Local, Timer>, Yielding {
   /** The Spot that it is in: an Entry Spot, or the User Spot that it joined. */
   readonly spotId: string;
+  /** Its client, while one is connected. */
+  readonly session: ActorSession | undefined;
   /** Asks to join a User Spot when this turn is over. The `joinEnded` hook hears how that went. */
   join<C extends Contract>(
     contract: C,

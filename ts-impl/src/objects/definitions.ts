@@ -13,6 +13,7 @@ import type {
   SpotContext,
   Yielding,
 } from "./contexts.js";
+import type { SessionHooks } from "./session-link.js";
 import type { LocalDeclaration, StateDeclaration } from "./state.js";
 
 /** What becomes of an object when its host drains: it stays behind, starts afresh elsewhere, or moves with its state. */
@@ -124,6 +125,7 @@ export interface EntrySpotOptions<Ctx> extends MemberHooks<Ctx> {
 }
 
 export interface ActorOptions<Ctx> extends Relocatable {
+  readonly session?: NoInfer<SessionHooks<Ctx>>;
   joinEnded?(ctx: NoInfer<Ctx>, result: JoinResult): unknown;
 }
 

@@ -69,6 +69,7 @@ export async function dismantle(object: LiveObject, reason: EndReason): Promise<
     });
   }
   if (object.status === "ended") return;
+  object.home.sessions.ended(object, reason);
   leave(object);
   // On shutdown the lease goes, and every id with it.
   if (reason !== "shutdown")
@@ -84,6 +85,7 @@ export function lose(object: LiveObject): void {
   close(object);
   remove(object);
   home.residents.detach(slot);
+  home.sessions.ended(object, "lost");
   leave(object);
   for (const member of object.members ?? []) if (member.status === "ready") enter(home.entry, member);
   home.executor.invoker.scope.abortObstructed();
@@ -98,6 +100,7 @@ export function lose(object: LiveObject): void {
 
 /** Takes the object off this host with no hook and no write: it has moved, never came, or the host has stopped. */
 export function abandon(object: LiveObject): void {
+  object.home.sessions.suspend(object);
   close(object);
   remove(object);
 }

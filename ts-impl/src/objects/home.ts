@@ -11,6 +11,7 @@ import type { Letter } from "./letter.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
 import type { ObjectType } from "./object-type.js";
 import type { Residents } from "./residents.js";
+import type { SessionLink } from "./session-link.js";
 import type { TopicIndex } from "./topic-index.js";
 
 /** Takes an Actor to a Spot on another node. */
@@ -35,6 +36,7 @@ export interface Home {
   readonly residents: Residents;
   readonly follower: Follower;
   readonly mover: JoinMover;
+  readonly sessions: SessionLink;
   readonly node: MeshNode;
   readonly activations: ActivationLimit;
   readonly topics: TopicIndex;

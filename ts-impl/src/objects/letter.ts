@@ -33,9 +33,10 @@ export class Letter {
     slot.add(home.env, delivery);
   }
 
-  /** It is for a handler, and no operation on the object itself. */
+  /** It takes a turn like a handler, and neither brings the object up nor ends it. */
   get isCall(): boolean {
-    return this.delivery.frame.operation === Operation.Call;
+    const { operation } = this.delivery.frame;
+    return operation === Operation.Call || operation === Operation.Session;
   }
 
   /** Only the first answer counts. */

@@ -3,6 +3,7 @@ import type { Carrier } from "../calls/payload.js";
 import type { Timer } from "../core/clock.js";
 import type { Contract } from "../contract/contract.js";
 import type { Owned } from "../location/store.js";
+import type { SessionBinding } from "../wire/generated/session.js";
 import type { Member } from "./contexts.js";
 import type { Durable } from "./durable.js";
 import type { Home } from "./home.js";
@@ -26,6 +27,8 @@ export class LiveObject {
   spot: LiveObject | undefined;
   /** For a Spot: the Actors in it. */
   members: Set<LiveObject> | undefined;
+  /** For an Actor that has a session, or had one within its grace period. */
+  session: SessionBinding | undefined;
   timers: ObjectTimers | undefined;
   subscriptions: SpotSubscriptions | undefined;
   /** Its turns that have given up the gate, and will want it back. */

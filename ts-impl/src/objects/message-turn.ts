@@ -55,7 +55,10 @@ export class MessageTurn extends Turn implements Invocation {
   }
 
   protected invoke(): void {
-    this.object.home.executor.invoker.run(this, new TurnContext(this, this.delivery));
+    const { object, delivery } = this;
+    const stale = delivery.frame.bindings && object.home.sessions.refusal(object, delivery.frame);
+    if (stale) this.finish(stale);
+    else object.home.executor.invoker.run(this, new TurnContext(this, delivery));
   }
 
   protected abandon({ code, message }: SpotwireError): void {

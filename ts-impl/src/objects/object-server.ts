@@ -25,6 +25,7 @@ import type { JoinRequest, LiveObject } from "./live-object.js";
 import { MessageTurn } from "./message-turn.js";
 import { kindOf, ObjectType } from "./object-type.js";
 import type { Residents, Verdict } from "./residents.js";
+import type { SessionLink } from "./session-link.js";
 import { keyOf } from "./slot.js";
 import { TopicIndex } from "./topic-index.js";
 
@@ -34,6 +35,7 @@ export interface ObjectHost {
   readonly executor: Executor;
   readonly location: Location;
   readonly residents: Residents;
+  readonly sessions: SessionLink;
 }
 
 /** The objects of one node: it takes each message for one of them to its mailbox, or starts what must happen first. */
@@ -42,6 +44,7 @@ export class ObjectServer implements Home {
   readonly executor: Executor;
   readonly location: Location;
   readonly residents: Residents;
+  readonly sessions: SessionLink;
   readonly activations: ActivationLimit;
   readonly topics = new TopicIndex();
   readonly types: readonly ObjectType[];
@@ -57,6 +60,7 @@ export class ObjectServer implements Home {
     moverFor: (home: Home) => JoinMover,
   ) {
     ({ env: this.env, executor: this.executor, location: this.location, residents: this.residents } = host);
+    this.sessions = host.sessions;
     this.activations = new ActivationLimit(this.env, pendingActivations);
     this.mover = moverFor(this);
     this.types = definitions.map((definition) => new ObjectType(this, definition));
@@ -127,14 +131,18 @@ export class ObjectServer implements Home {
     if (objectType !== object.type.name) {
       return refused("TypeMismatch", `"${slot.id}" is a "${object.type.name}", not a "${objectType}"`);
     }
+    if (operation === Operation.Session && slot.kind !== "actor") return unknownOperation(operation);
     if (activate && object.type.objectClass !== "instanceSpot") return notAnInstance(objectType);
     switch (operation) {
       case Operation.Call:
+      case Operation.Session:
       case Operation.Event: {
         const methods =
           operation === Operation.Call
             ? object.type.methods
-            : object.type.subscriptions.get(subscription ?? "")?.methods;
+            : operation === Operation.Session
+              ? this.sessions.methods
+              : object.type.subscriptions.get(subscription ?? "")?.methods;
         const bound = this.executor.invoker.match(delivery, methods ?? new Map());
         return "handle" in bound ? this.start(letter, object, bound) : bound;
       }
@@ -186,7 +194,7 @@ export class ObjectServer implements Home {
     if (operation === Operation.Destroy) return succeeded(Destroyed, { found: false });
     if (operation === Operation.Marker) return HANDLED;
     if (operation === Operation.Event) return refused("NotFound", `there is no Spot "${slot.id}"`);
-    if (!places && operation !== Operation.Call) return unknownOperation(operation);
+    if (!places && !letter.isCall) return unknownOperation(operation);
 
     const type = this.typeOf(slot.kind, objectType);
     // DU-6: any call revives a durable object.

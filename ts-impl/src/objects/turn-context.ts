@@ -1,3 +1,4 @@
+import type { Client, Events } from "../calls/clients.js";
 import { Context, type Trigger } from "../calls/context.js";
 import { Delivery } from "../calls/delivery.js";
 import type { ObjectRef } from "../calls/managers.js";
@@ -10,6 +11,7 @@ import type { ObjectKey } from "../location/store.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
 import type { ActorContext, Hosting, Member, SpotContext, Subscriptions, Timers } from "./contexts.js";
 import type { JoinRequest } from "./live-object.js";
+import type { ActorSession, BroadcastOptions } from "./session-link.js";
 import type { Turn } from "./turn.js";
 
 /** The context of every turn. Each kind of object's types show only the part that applies to it. */
@@ -62,6 +64,16 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
 
   get members(): Member[] {
     return [...(this.#turn.object.members ?? [])].map(({ member }) => member);
+  }
+
+  get session(): ActorSession | undefined {
+    const { object } = this.#turn;
+    return object.home.sessions.sessionOf(this, object);
+  }
+
+  broadcast<M extends Events>(contract: Contract<M>, options?: BroadcastOptions): Client<M> {
+    const { object } = this.#turn;
+    return object.home.sessions.broadcast(this, object, contract, options);
   }
 
   get senderId(): string | undefined {

@@ -34,6 +34,8 @@ export const Operation = {
   Marker: 4,
   /** A multicast event that was queued for a Spot when it moved. */
   Event: 5,
+  /** `packet` names an operation on a session's binding. Rules: spec/sessions.md. */
+  Session: 6,
 } as const;
 export type Operation = number;
 
@@ -53,6 +55,8 @@ export const TargetKind = {
   Actor: 3,
   /** The node's own runtime. It costs no credit. Rules: spec/relocation.md. */
   Control: 4,
+  /** The sessions of the receiving host's gateways. Rules: spec/sessions.md. */
+  Session: 5,
 } as const;
 export type TargetKind = number;
 
@@ -183,6 +187,10 @@ export interface Routed {
   /** For an Event: its topic, and the name of the Spot's subscription. */
   topic?: string | undefined;
   subscription?: string | undefined;
+  /** Binding tokens: of the session that a call to an Actor is relayed from, or of those that a push is for. */
+  bindings?: string[] | undefined;
+  /** A push that a slow client has yet to be sent gives way to a later one with the same key. */
+  latestKey?: string | undefined;
 }
 
 /** A {@link Routed} to encode. */
@@ -218,6 +226,10 @@ export interface RoutedInput {
   /** For an Event: its topic, and the name of the Spot's subscription. */
   topic?: string | undefined;
   subscription?: string | undefined;
+  /** Binding tokens: of the session that a call to an Actor is relayed from, or of those that a push is for. */
+  bindings?: readonly string[] | undefined;
+  /** A push that a slow client has yet to be sent gives way to a later one with the same key. */
+  latestKey?: string | undefined;
 }
 
 /** A request or a one-way message for one handler. */
@@ -394,7 +406,9 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     const idempotencyKey = value.idempotencyKey;
     const topic = value.topic;
     const subscription = value.subscription;
-    const table = w.startTable(19, 65, 4, depth);
+    const bindings = value.bindings;
+    const latestKey = value.latestKey;
+    const table = w.startTable(21, 73, 4, depth);
     if (callId !== undefined && callId !== 0) w.uint32(w.field(0, 4), callId, ".callId");
     if (timeLeftMs !== undefined && timeLeftMs !== 0) w.uint32(w.field(1, 4), timeLeftMs, ".timeLeftMs");
     const target$at = w.field(4, 4);
@@ -409,6 +423,8 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     const idempotencyKey$at = idempotencyKey != null ? w.field(16, 4) : 0;
     const topic$at = topic != null ? w.field(17, 4) : 0;
     const subscription$at = subscription != null ? w.field(18, 4) : 0;
+    const bindings$at = bindings != null ? w.field(19, 4) : 0;
+    const latestKey$at = latestKey != null ? w.field(20, 4) : 0;
     if (kind !== undefined && kind !== 0) w.uint8(w.field(2, 1), kind, ".kind");
     if (format !== undefined && format !== 0) w.uint8(w.field(3, 1), format, ".format");
     if (operation !== undefined && operation !== 0) w.uint8(w.field(10, 1), operation, ".operation");
@@ -427,6 +443,8 @@ export function $writeRouted(w: $.Writer, value: RoutedInput, depth: number, pat
     if (idempotencyKey != null) w.link(idempotencyKey$at, w.string(idempotencyKey, ".idempotencyKey"));
     if (topic != null) w.link(topic$at, w.string(topic, ".topic"));
     if (subscription != null) w.link(subscription$at, w.string(subscription, ".subscription"));
+    if (bindings != null) w.link(bindings$at, $writeVector$string(w, bindings, 4, ".bindings"));
+    if (latestKey != null) w.link(latestKey$at, w.string(latestKey, ".latestKey"));
     return table;
   } catch (error) {
     throw $.within(error, path);
@@ -457,6 +475,8 @@ export function $readRouted(r: $.Reader, table: number, depth: number): Routed {
     idempotencyKey: (at = slots > 16 ? r.pointer(table, vtable, 16) : 0) ? r.string(at) : undefined,
     topic: (at = slots > 17 ? r.pointer(table, vtable, 17) : 0) ? r.string(at) : undefined,
     subscription: (at = slots > 18 ? r.pointer(table, vtable, 18) : 0) ? r.string(at) : undefined,
+    bindings: (at = slots > 19 ? r.pointer(table, vtable, 19) : 0) ? $readList$string(r, at + 4, r.vector(at, 4)) : undefined,
+    latestKey: (at = slots > 20 ? r.pointer(table, vtable, 20) : 0) ? r.string(at) : undefined,
   };
 }
 
@@ -477,5 +497,25 @@ function $writeVector$$MetadataEntry(w: $.Writer, items: readonly MetadataEntryI
 function $readList$$MetadataEntry(r: $.Reader, at: number, length: number, depth: number): MetadataEntry[] {
   const items: MetadataEntry[] = [];
   for (let index = 0; index < length; index++) items.push($readMetadataEntry(r, r.follow(at + 4 * index, 4), depth + 1));
+  return items;
+}
+
+function $writeVector$string(w: $.Writer, items: readonly string[], align: number, path: string): number {
+  const length = w.list(items, path);
+  const at = w.vector(length, 4, align);
+  let index = 0;
+  try {
+    for (; index < length; index++) {
+      w.link(at + 4 + 4 * index, w.string(items[index]!, ""));
+    }
+  } catch (error) {
+    throw $.within(error, path, index);
+  }
+  return at;
+}
+
+function $readList$string(r: $.Reader, at: number, length: number): string[] {
+  const items: string[] = [];
+  for (let index = 0; index < length; index++) items.push(r.string(r.follow(at + 4 * index, 4)));
   return items;
 }

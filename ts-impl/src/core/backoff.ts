@@ -1,5 +1,11 @@
-import type { Timer } from "../core/clock.js";
-import type { Environment } from "../core/environment.js";
+import type { Clock, Timer } from "./clock.js";
+import type { Timeouts } from "./settings.js";
+
+export interface BackoffEnvironment {
+  readonly clock: Clock;
+  readonly random: { fraction(): number };
+  readonly timeouts: Pick<Timeouts, "redialMinMs" | "redialMaxMs">;
+}
 
 /** LK-2: the wait before a redial. Jitter keeps the peers of a node that restarts from all dialing it at the same moment. */
 export class Backoff {
@@ -7,7 +13,7 @@ export class Backoff {
   private timer: Timer | undefined;
 
   constructor(
-    private readonly env: Environment,
+    private readonly env: BackoffEnvironment,
     private readonly dial: () => void,
   ) {}
 

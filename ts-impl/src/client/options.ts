@@ -1,0 +1,73 @@
+import type { Client, Events } from "../calls/clients.js";
+import type { ReceivedBy } from "../contract/codec.js";
+import type { Contract, Methods } from "../contract/contract.js";
+import type { Clock } from "../core/clock.js";
+import type { CloseReason } from "../core/events.js";
+import type { Dial } from "./connection.js";
+
+/** Why a connection ended, or never opened. */
+export interface Closing {
+  readonly reason: CloseReason;
+  readonly message: string;
+}
+
+/** Where a client stands. Only `closed` is final. */
+export type ClientStatus =
+  | { readonly state: "connecting" }
+  | { readonly state: "open"; readonly sessionId: string; readonly url: string }
+  | ({ readonly state: "reconnecting" | "closed" } & Closing);
+
+/** How long a client waits, in milliseconds. */
+export interface ClientTimeouts {
+  /** For a token, a connection and the gateway's welcome, together. */
+  connectMs: number;
+  /** For a connection, by a call that is made while there is none. */
+  sendMs: number;
+  /** For a reply, unless the call gives its own `timeoutMs`. */
+  requestMs: number;
+  /** Before the first reconnect. The delay doubles from here. */
+  redialMinMs: number;
+  /** Between reconnects, at most. */
+  redialMaxMs: number;
+}
+
+/** A function for each push that the client cares for. */
+export type PushHandlers<P extends Events> = {
+  readonly [Packet in keyof P]?: (payload: ReceivedBy<P[Packet]["input"]>) => unknown;
+};
+
+export interface ClientOptions<M extends Methods, P extends Events> {
+  /** A gateway, or several to try in turn. */
+  readonly url: string | readonly string[];
+  /** What the gateway exposes. */
+  readonly contract: Contract<M>;
+  /** What the server pushes. */
+  readonly pushes?: Contract<P> | undefined;
+  readonly on?: NoInfer<PushHandlers<P>> | undefined;
+  /** For the gateway's `authenticate`. A function is asked afresh for each connection. */
+  readonly token?: string | (() => string | PromiseLike<string>) | undefined;
+  /** Whether to connect again after a loss, or a close that allows it. The default is true. */
+  readonly reconnect?: boolean | undefined;
+  readonly onStatus?: ((status: ClientStatus) => unknown) | undefined;
+  /** Hears of a push that does not fit its contract, and of what a callback throws. The default is `console.error`. */
+  readonly onError?: ((error: unknown) => void) | undefined;
+  readonly timeouts?: Partial<ClientTimeouts> | undefined;
+  /** These three stand in for the network, time and chance, as in a test. */
+  readonly dial?: Dial | undefined;
+  readonly clock?: Clock | undefined;
+  readonly random?: { fraction(): number } | undefined;
+}
+
+/** A client's session with a gateway, across reconnects. */
+export interface SessionClient<M extends Methods> {
+  /** The contract's methods. A one-way method resolves once the connection has taken the message. */
+  readonly call: Client<M>;
+  /** The same, for one of several Actors that the session is bound to. */
+  actor(id: string): Client<M>;
+  readonly status: ClientStatus;
+  /** Resolves when the first session opens, and rejects if the client is closed before that. */
+  readonly opened: Promise<void>;
+  /** Resolves when the client has closed for good. */
+  readonly closed: Promise<Closing>;
+  close(): void;
+}

@@ -1,0 +1,64 @@
+import { createSecureContext } from "node:tls";
+import { ConfigError, messageOf } from "../core/errors.js";
+import type { HostState } from "../core/events.js";
+import { DEFAULT_SESSION_LIMITS, withDefaults } from "../core/settings.js";
+import { Gateway } from "../sessions/gateway.js";
+import { parseAddress } from "../sessions/sockets/dial.js";
+import { Listeners } from "../sessions/sockets/listeners.js";
+import { addressesOf } from "./check-gateway.js";
+import type { GatewayConfig } from "./config.js";
+import type { Part, Wiring } from "./part.js";
+
+/** One entry of `gateways`: its sessions, and the sockets that bring them. */
+export class GatewayPart implements Part {
+  readonly gateway: Gateway;
+  readonly urls: string[] = [];
+  private readonly listeners: Listeners;
+
+  constructor(
+    { executor, switchboard }: Wiring,
+    private readonly path: string,
+    private readonly config: GatewayConfig,
+  ) {
+    const limits = withDefaults(DEFAULT_SESSION_LIMITS, config.limits);
+    this.gateway = new Gateway(executor, switchboard, config.service, limits, [...(config.metadata ?? [])]);
+    this.listeners = new Listeners(this.gateway, config);
+  }
+
+  get info(): { endpoint: string | undefined } {
+    return { endpoint: this.urls[0] };
+  }
+
+  get sealed(): boolean {
+    return this.gateway.empty;
+  }
+
+  async listen(): Promise<void> {
+    const { server, tls } = this.config;
+    const secureContext = tls && createSecureContext(tls);
+    for (const [path, url] of addressesOf(this.path, this.config)) {
+      try {
+        this.urls.push(await this.listeners.listen(parseAddress(url)!, secureContext));
+      } catch (error) {
+        throw new ConfigError([{ path, message: `cannot listen on ${url}: ${messageOf(error)}` }]);
+      }
+    }
+    if (server) this.listeners.attach(server);
+  }
+
+  setState(state: HostState): void {
+    if (state === "Serving") this.gateway.serving = true;
+    if (state !== "Draining") return;
+    this.listeners.stop();
+    this.gateway.drain();
+  }
+
+  giveUp(): void {
+    this.gateway.abandon();
+  }
+
+  close(): void {
+    this.listeners.stop();
+    this.gateway.abandon();
+  }
+}

@@ -1,0 +1,76 @@
+import type { Client, Events } from "../calls/clients.js";
+import type { Refusing } from "../calls/context.js";
+import type { BoundMethods } from "../calls/handlers.js";
+import type { Sender } from "../calls/outbox.js";
+import type { Outcome } from "../calls/outcome.js";
+import type { Contract } from "../contract/contract.js";
+import type { CloseReason } from "../core/events.js";
+import type { Routed } from "../wire/generated/message.js";
+import type { SessionBinding } from "../wire/generated/session.js";
+import type { EndReason } from "./definitions.js";
+import type { LiveObject } from "./live-object.js";
+
+export interface PushOptions {
+  /** A client that has fallen behind gets only the newest of these that it has yet to be sent, for each method and sender. */
+  readonly latest?: boolean | undefined;
+}
+
+export interface BroadcastOptions extends PushOptions {
+  /** The id of a member to leave out. */
+  readonly except?: string | undefined;
+}
+
+/** An Actor's client. */
+export interface ActorSession {
+  /** The same id that its gateway and its client have for it. */
+  readonly id: string;
+  /** Each call resolves once this host has accepted the message. */
+  push<M extends Events>(contract: Contract<M>, options?: PushOptions): Client<M>;
+  /** Closes it as `kicked`, behind what has been pushed. The client does not reconnect. */
+  close(message?: string): Promise<void>;
+}
+
+/** Why a session has gone. */
+export interface Disconnection {
+  readonly reason: CloseReason;
+  readonly message: string;
+}
+
+/** What an Actor hears of its session. Each hook runs on its turn. */
+export interface SessionHooks<Ctx> {
+  /** How long after `disconnected` a new session counts as a return. The default is 30 s. */
+  readonly graceMs?: number | undefined;
+  /** It had no session, and now has one. With `ctx.reject` it declines the bind. */
+  connected?(ctx: Ctx & Refusing<void>): unknown;
+  disconnected?(ctx: Ctx, disconnection: Disconnection): unknown;
+  /** A new session has come within the grace period, or replaces one that is open. The default is `connected`. */
+  reconnected?(ctx: Ctx & Refusing<void>): unknown;
+  /** The grace period is over, and nobody has come. */
+  expired?(ctx: Ctx): unknown;
+}
+
+/** What objects need of sessions. */
+export interface SessionLink {
+  /** The operations on an Actor's binding. They take turns as its handlers do. */
+  readonly methods: BoundMethods;
+  /** Why a relayed call whose turn has come must not run, if it must not. */
+  refusal(actor: LiveObject, frame: Routed): Outcome | undefined;
+  sessionOf(sender: Sender, actor: LiveObject): ActorSession | undefined;
+  broadcast<M extends Events>(
+    sender: Sender,
+    spot: LiveObject,
+    contract: Contract<M>,
+    options: BroadcastOptions | undefined,
+  ): Client<M>;
+  /** The object has ended here for good, so its gateway is told. */
+  ended(object: LiveObject, reason: EndReason): void;
+  /** Takes the binding off an Actor that is between turns, and stops its timers. The gateway hears nothing. */
+  suspend(actor: LiveObject): SessionBinding | undefined;
+  /** Gives an Actor what `suspend` took: on its new node, or on the old one if it stays. */
+  restore(actor: LiveObject, binding: SessionBinding | undefined): void;
+  /**
+   * The outbound barrier: resolves once the gateways of these bindings have taken all that this host has sent them,
+   * or their links have ended. It rejects if a gateway that is still linked does not answer in time.
+   */
+  flush(bindings: Iterable<SessionBinding | undefined>, timeoutMs?: number): Promise<void>;
+}

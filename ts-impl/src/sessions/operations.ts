@@ -1,0 +1,90 @@
+import type { HandlerScope } from "../calls/context.js";
+import { RUNTIME, type Errand, type RequestOptions } from "../calls/outbox.js";
+import { readReply } from "../calls/replies.js";
+import type { ObjectTarget } from "../calls/target.js";
+import { request } from "../contract/contract.js";
+import { Backoff } from "../core/backoff.js";
+import type { ErrorCode, SpotwireError } from "../core/errors.js";
+import { Operation } from "../wire/generated/message.js";
+import {
+  Bind,
+  BindingNotice,
+  Bound,
+  type BindingNoticeInput,
+  type BindInput,
+} from "../wire/generated/session.js";
+
+/** What can be asked of an Actor about its binding. Each goes by the Actor's id, so it follows a move, in order. */
+export const OPERATIONS = {
+  bind: request(Bind, Bound),
+  check: request(BindingNotice, Bound),
+  unbind: request(BindingNotice, Bound),
+  expire: request(BindingNotice, Bound),
+};
+
+/** What an Actor's node can tell a gateway besides pushes. */
+export const RELEASE = "release";
+export const FLUSH = "flush";
+
+/** The failures that leave open whether the Actor is there. */
+const PASSING: readonly ErrorCode[] = ["Unavailable", "DeadlineExceeded", "ShuttingDown", "CapacityExceeded"];
+
+export function operate(
+  { outbox }: HandlerScope,
+  target: ObjectTarget,
+  packet: keyof typeof OPERATIONS,
+  payload: BindInput | BindingNoticeInput,
+  options?: RequestOptions,
+): Promise<Bound> {
+  const method = OPERATIONS[packet];
+  const errand: Errand = {
+    kind: "request",
+    target,
+    packet,
+    operation: Operation.Session,
+    input: method.input,
+    read: (reply) => readReply(reply, packet, method.output, method),
+  };
+  return outbox.call(RUNTIME, errand, payload, options) as Promise<Bound>;
+}
+
+/** Repeats operations until the Actor answers, or is known to be gone. They all bear repeating. */
+export class Persistence {
+  private readonly waits = new Map<Backoff, () => void>();
+
+  constructor(readonly scope: HandlerScope) {
+    scope.onStop.push(() => this.stop());
+  }
+
+  /** Resolves to whether the Actor has the binding afterwards, or to undefined if it gave up. */
+  ask(
+    target: ObjectTarget,
+    packet: "check" | "unbind" | "expire",
+    notice: BindingNoticeInput,
+    wanted: () => boolean = () => true,
+  ): Promise<boolean | undefined> {
+    return new Promise((resolve) => {
+      const failed = ({ code }: SpotwireError): void => {
+        if (!PASSING.includes(code)) return resolve(false);
+        if (this.scope.stopped) return resolve(undefined);
+        this.waits.set(backoff, () => resolve(undefined));
+        backoff.schedule();
+      };
+      const attempt = (): void => {
+        this.waits.delete(backoff);
+        if (!wanted()) return resolve(undefined);
+        operate(this.scope, target, packet, notice).then(({ connected }) => resolve(connected), failed);
+      };
+      const backoff = new Backoff(this.scope.env, attempt);
+      attempt();
+    });
+  }
+
+  private stop(): void {
+    for (const [backoff, giveUp] of this.waits) {
+      backoff.reset();
+      giveUp();
+    }
+    this.waits.clear();
+  }
+}

@@ -1,0 +1,278 @@
+import { costOf, type Call } from "../calls/call.js";
+import { Delivery, nowhere } from "../calls/delivery.js";
+import { bindHandlers, type BoundMethod, type BoundMethods } from "../calls/handlers.js";
+import type { Invocation } from "../calls/invoker.js";
+import type { Errand, SendOptions } from "../calls/outbox.js";
+import { failed, refused, type Outcome } from "../calls/outcome.js";
+import { encodeArgument, rawPayloadOf, type RawPayload } from "../calls/payload.js";
+import { readRawReply } from "../calls/replies.js";
+import type { Target } from "../calls/target.js";
+import { packetOf } from "../client/packets.js";
+import type { Codec } from "../contract/codec.js";
+import type { Timer } from "../core/clock.js";
+import { notRun, SpotwireError } from "../core/errors.js";
+import { nameFault } from "../core/names.js";
+import type { Job } from "../execution/job-list.js";
+import { FORMAT_TAGS } from "../wire/enums.js";
+import { Operation, TargetKind, type Routed } from "../wire/generated/message.js";
+import type { ClientCall } from "../wire/generated/session.js";
+import type { Binding } from "./binding.js";
+import { SessionHookContext } from "./contexts.js";
+import { watched } from "./pushes.js";
+import {
+  DEFERRED,
+  type BoundActor,
+  type Deferred,
+  type PacketContext,
+  type Replying,
+  type SessionService,
+} from "./service.js";
+import type { GatewaySession } from "./session.js";
+
+/** What `deferred` is encoded as, to be told apart by identity. */
+const NO_REPLY_YET = new Uint8Array(0);
+
+/** A service's handlers, whose requests may also return `deferred`. */
+export function bindSessionHandlers({ contract, options }: SessionService): BoundMethods {
+  const deferrable = (output: Codec): Codec => ({
+    format: output.format,
+    decode: (bytes) => output.decode(bytes),
+    encode: (value) => (value === DEFERRED ? NO_REPLY_YET : output.encode(value)),
+  });
+  const methods = Object.entries(contract.methods).map(
+    ([packet, method]) =>
+      [
+        packet,
+        method.kind === "request" ? { ...method, output: deferrable(method.output) } : method,
+      ] as const,
+  );
+  return bindHandlers({ ...contract, methods: Object.fromEntries(methods) }, options.handlers);
+}
+
+function rawOutcome({ format, bytes }: RawPayload): Outcome {
+  return { format: FORMAT_TAGS[format], payload: bytes, failure: undefined };
+}
+
+class PacketHandlerContext extends SessionHookContext implements PacketContext, Replying<unknown> {
+  readonly #turn: PacketTurn;
+
+  constructor(turn: PacketTurn) {
+    super(turn.session, turn.delivery);
+    this.#turn = turn;
+  }
+
+  get deferred(): Deferred {
+    return DEFERRED;
+  }
+
+  reply(value: unknown, options?: SendOptions): Promise<Deferred> {
+    return watched(this.#turn.session.gateway.scope, this.#turn.reply(this, value, options?.signal));
+  }
+
+  relay(actor?: BoundActor): Promise<Deferred> {
+    return this.#turn.relay(this, actor);
+  }
+}
+
+/** One call from a client, from its arrival until it is answered. */
+export class PacketTurn implements Job, Invocation {
+  next: Job | undefined;
+  readonly delivery: Delivery;
+  bound!: BoundMethod;
+  /** SS-9: a request's one reply is there to give, has been claimed, or has been dealt with. */
+  private token: "free" | "claimed" | "spent";
+  private timer: Timer | undefined;
+  private readonly actor: string | undefined;
+
+  /** SS-7: it takes from the client only what a client may say. */
+  constructor(
+    readonly session: GatewaySession,
+    { callId, timeLeftMs, format, packet, payload, metadata, actor }: ClientCall,
+    length: number,
+  ) {
+    const { env, name, metadataKeys } = session.gateway;
+    const frame: Routed = {
+      callId,
+      timeLeftMs: Math.min(timeLeftMs || Infinity, env.timeouts.requestMs),
+      kind: TargetKind.Session,
+      operation: Operation.Call,
+      activate: false,
+      hops: 0,
+      target: name,
+      format,
+      packet,
+      // A copy, so that what is counted is all that is held.
+      payload: payload && new Uint8Array(payload),
+      metadata: metadata?.filter(({ key }) => metadataKeys.includes(key)),
+    };
+    this.delivery = new Delivery(env, nowhere(session.id), frame, costOf(length));
+    this.actor = actor;
+    this.token = callId === 0 ? "spent" : "free";
+    if (callId !== 0) session.requests++;
+  }
+
+  get target(): Target {
+    return { kind: "session", id: this.session.id };
+  }
+
+  /** Finds its handler. False if it has been refused. */
+  admit(): boolean {
+    const { gateway, requests } = this.session;
+    const { requestsInFlight } = gateway.limits;
+    let bound: BoundMethod | Outcome;
+    if (gateway.draining) bound = refused("ShuttingDown", "the gateway is shutting down");
+    else if (this.delivery.isRequest && requests > requestsInFlight)
+      bound = refused(
+        "CapacityExceeded",
+        `limits.requestsInFlight allows ${requestsInFlight} requests at once`,
+      );
+    else if (nameFault(this.delivery.frame.packet)) bound = refused("NotFound", "no method has such a name");
+    else bound = gateway.executor.invoker.match(this.delivery, gateway.methods);
+    if ("handle" in bound) this.bound = bound;
+    else this.answer(bound);
+    return "handle" in bound;
+  }
+
+  run(): void {
+    const { session, actor } = this;
+    if (session.disowned) return this.finish(refused("Unavailable", "the session has closed"));
+    // SS-19. The answer is the same whether or not there is such an Actor.
+    if (actor !== undefined && !session.bindings.some(({ id }) => id === actor))
+      return this.finish(refused("NotFound", "the session is not bound to that Actor"));
+    session.gateway.executor.invoker.run(this, new PacketHandlerContext(this));
+  }
+
+  finish(outcome: Outcome): void {
+    const { session, delivery } = this;
+    const { clock, monitor } = session.gateway.env;
+    const deferred = outcome.payload === NO_REPLY_YET;
+    if (delivery.isRequest && this.token !== "free") {
+      if (!deferred && !outcome.failure)
+        monitor.drop(
+          "handlerFailed",
+          `"${delivery.frame.packet}" returned a result after its reply was given`,
+        );
+    } else if (deferred) {
+      const expire = (): void =>
+        this.answer(failed("DeadlineExceeded", `"${delivery.frame.packet}" got no reply in time`));
+      this.timer = clock.setTimeout(expire, Math.max(0, delivery.expiresAt - clock.now()));
+      session.defer(this);
+    } else {
+      this.answer(outcome);
+    }
+    session.leave(delivery.cost);
+  }
+
+  /** A one-way packet's failure is the client's own doing, and must not let it fill the log. */
+  answer(outcome: Outcome): void {
+    const { session } = this;
+    const { callId, packet } = this.delivery.frame;
+    if (callId === 0 && outcome.failure) session.refused(packet, outcome.failure);
+    if (this.token === "spent") return;
+    const excess = session.outlet.write(packetOf({ type: "Reply", value: { ...outcome, callId } }));
+    if (excess) this.answer(failed("CapacityExceeded", excess));
+    else this.spend();
+  }
+
+  /** SS-9: a value that cannot be encoded leaves the reply to give. Nothing after that does. */
+  async reply(ctx: PacketHandlerContext, value: unknown, signal: AbortSignal | undefined): Promise<Deferred> {
+    const { session, target, delivery } = this;
+    const { method } = this.bound;
+    const { packet, callId } = delivery.frame;
+    if (method.kind !== "request")
+      throw notRun("InvalidOperation", `"${packet}" is one-way, and gets no reply`);
+    const bytes = encodeArgument(method.output, value, `the reply to ${packet}`);
+    this.claim();
+    const route = (call: Call): void => {
+      call.frame.callId = callId;
+      session.outlet.submit(call);
+    };
+    const input = { ...method.output, encode: () => bytes };
+    const errand: Errand = {
+      kind: "oneWay",
+      target,
+      packet,
+      input,
+      operation: Operation.Session,
+      read() {},
+      route,
+    };
+    try {
+      await session.gateway.scope.outbox.call(ctx, errand, value, { signal });
+    } finally {
+      this.spend();
+    }
+    return DEFERRED;
+  }
+
+  /** SS-19: the Actor gets the client's bytes, with the binding's token. */
+  async relay(ctx: PacketHandlerContext, chosen: BoundActor | undefined): Promise<Deferred> {
+    const { session, delivery } = this;
+    const { frame, isRequest, expiresAt } = delivery;
+    const { packet } = frame;
+    const { env, outbox } = session.gateway.scope;
+    if (isRequest) this.claim();
+    const binding = session.bindings.findLast((each) =>
+      chosen
+        ? each === chosen
+        : each.id === (this.actor ?? each.id) && Object.hasOwn(each.contract.methods, packet),
+    );
+    if (!binding) {
+      this.answer(refused("NotFound", `the session is bound to no Actor that takes "${packet}"`));
+      return DEFERRED;
+    }
+    const { target, token } = binding;
+    const { kind, input: codec } = this.bound.method;
+    const route = (call: Call): void => {
+      call.frame.bindings = [token];
+      outbox.router.route(target, call);
+    };
+    const input = { format: codec.format, decode: () => {}, encode: (raw: RawPayload) => raw.bytes };
+    const options = {
+      metadata: frame.metadata && ctx.metadata,
+      timeoutMs: isRequest ? Math.max(1, expiresAt - env.clock.now()) : undefined,
+    };
+    const sending = outbox.call(
+      ctx,
+      { kind, target, packet, input, read: readRawReply, route },
+      rawPayloadOf(frame),
+      options,
+    );
+    if (!isRequest) await sending;
+    else
+      sending
+        .then((raw) => this.answer(rawOutcome(raw as RawPayload)))
+        .catch((error: unknown) => this.answer(this.relayFailure(error, binding)));
+    return DEFERRED;
+  }
+
+  /** SS-8: a client learns the code, and the words of a refusal, but nothing of the nodes behind its gateway. */
+  private relayFailure(error: unknown, binding: Binding): Outcome {
+    const { executor, env } = this.session.gateway;
+    const { target, packet } = this.delivery.frame;
+    if (!(error instanceof SpotwireError))
+      return executor.invoker.outcomeOf(error, undefined, target, packet);
+    const { code, message, errorId, detail, notRun } = error as SpotwireError<RawPayload | undefined>;
+    if (code === "Rejected")
+      return {
+        ...failed(code, message),
+        ...(detail?.bytes && { format: FORMAT_TAGS[detail.format], payload: detail.bytes }),
+      };
+    if (code === "NotFound") binding.check();
+    env.monitor.log.debug({ err: error, sessionId: this.session.id, packet }, "a relayed request failed");
+    return failed(code, `"${packet}" failed with ${code}`, errorId, notRun);
+  }
+
+  private claim(): void {
+    if (this.token !== "free")
+      throw notRun("InvalidOperation", `"${this.delivery.frame.packet}" has had its one reply`);
+    this.token = "claimed";
+    this.session.gateway.env.clock.clearTimeout(this.timer);
+  }
+
+  private spend(): void {
+    this.token = "spent";
+    this.session.gateway.env.clock.clearTimeout(this.timer);
+    this.session.answered(this);
+  }
+}

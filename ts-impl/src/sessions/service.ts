@@ -1,0 +1,107 @@
+import type { Client, Events } from "../calls/clients.js";
+import type { HandlerContext, Refusing } from "../calls/context.js";
+import type { ObjectRef } from "../calls/managers.js";
+import type { RequestOptions, SendOptions } from "../calls/outbox.js";
+import type { ReceivedBy, SentBy } from "../contract/codec.js";
+import type { Contract, Methods, RequestMethod } from "../contract/contract.js";
+import type { Disconnection, PushOptions } from "../objects/session-link.js";
+import type { Visitor } from "./connection.js";
+
+/** An Actor that a session is bound to. */
+export interface BoundActor {
+  readonly id: string;
+  readonly type: string;
+  /** Where the Actor is now. It fails with `NotFound` once that generation has ended. */
+  ref(options?: RequestOptions): Promise<ObjectRef>;
+  /** Lets go of the Actor, which sees a disconnect. The session goes on. */
+  unbind(): Promise<void>;
+}
+
+/** One client's connection, as its gateway sees it. It may be kept and used outside a handler. */
+export interface Session<Identity = unknown> {
+  readonly id: string;
+  /** What `authenticate` returned. */
+  readonly identity: Identity;
+  readonly remoteAddress: string | undefined;
+  /** In the order in which they were bound. */
+  readonly actors: readonly BoundActor[];
+  /** Makes this the session of an Actor that exists. Any session that the Actor had is closed as `replaced`. */
+  bind(contract: Contract, id: string, options?: RequestOptions): Promise<BoundActor>;
+  /** Each call resolves once the session's queue has taken the message. */
+  push<M extends Events>(contract: Contract<M>, options?: PushOptions): Client<M>;
+  /** Closes it as `kicked`, behind what has been sent. The client does not reconnect. */
+  close(message?: string): void;
+}
+
+/** The context of `authenticate`. */
+export interface LoginContext extends HandlerContext, Refusing<void>, Visitor {}
+
+/** The context of a session's hooks. */
+export interface SessionContext<Identity = unknown> extends HandlerContext {
+  readonly session: Session<Identity>;
+}
+
+export const DEFERRED: unique symbol = Symbol("deferred");
+
+/** What a request's handler returns when the reply is given in another way. */
+export type Deferred = typeof DEFERRED;
+
+/** The context of a packet's handler. */
+export interface PacketContext<Identity = unknown> extends SessionContext<Identity> {
+  /**
+   * Passes the packet, as it came, to a bound Actor, whose reply goes to the client. The default is the Actor that
+   * the client named, or else the last one bound that has this method. It does not wait for the reply.
+   */
+  relay(actor?: BoundActor): Promise<Deferred>;
+}
+
+/** The part of a context that holds a request's one reply. */
+export interface Replying<Output> {
+  /** Replies now, or after the handler has returned `deferred`. A second reply fails with `InvalidOperation`. */
+  reply(value: Output, options?: Pick<SendOptions, "signal">): Promise<Deferred>;
+  /** Return it to let the session's next packet start, and reply later. */
+  readonly deferred: Deferred;
+}
+
+/** One function for each method of the contract that a gateway exposes. */
+export type SessionHandlers<M extends Methods, Identity> = {
+  readonly [Packet in keyof M]: M[Packet] extends RequestMethod<infer Input, infer Output, infer Refusal>
+    ? (
+        ctx: PacketContext<Identity> & Refusing<SentBy<Refusal>> & Replying<SentBy<Output>>,
+        payload: ReceivedBy<Input>,
+      ) => SentBy<Output> | Deferred | PromiseLike<SentBy<Output> | Deferred>
+    : (ctx: PacketContext<Identity>, payload: ReceivedBy<M[Packet]["input"]>) => unknown;
+};
+
+type Nobody = undefined | null | false;
+
+/** A session's hooks and handlers run one at a time, in order. */
+export interface SessionOptions<M extends Methods, Identity> {
+  /** Says who the client is. It turns the client away with `ctx.reject`, or by returning anything falsy. */
+  authenticate(ctx: LoginContext, token: string): Identity | Nobody | PromiseLike<Identity | Nobody>;
+  /** Runs before the client is welcomed, and is the usual place to bind. It may turn the client away too. */
+  connected?(ctx: NoInfer<SessionContext<Identity>> & Refusing<void>): unknown;
+  /** Runs last, for each session that was authenticated. */
+  disconnected?(ctx: NoInfer<SessionContext<Identity>>, disconnection: Disconnection): unknown;
+  readonly handlers: NoInfer<SessionHandlers<M, Identity>>;
+}
+
+/** From {@link serveSessions}. */
+export interface SessionService {
+  readonly kind: "sessions";
+  readonly contract: Contract;
+  readonly options: SessionOptions<Record<never, never>, unknown>;
+}
+
+/** Says what clients may call, and what happens when they do. Give the result as the `service` of one of a host's `gateways`. */
+export function serveSessions<M extends Methods, Identity>(
+  contract: Contract<M>,
+  options: SessionOptions<M, Identity>,
+): SessionService {
+  return { kind: "sessions", contract, options };
+}
+
+/** A handler that passes its packets to the session's Actor. */
+export function relay(ctx: Pick<PacketContext, "relay">): Promise<Deferred> {
+  return ctx.relay();
+}

@@ -1,0 +1,329 @@
+import { costOf } from "../calls/call.js";
+import type { Context, Trigger } from "../calls/context.js";
+import { failed } from "../calls/outcome.js";
+import { isOwnRefusal } from "../calls/replies.js";
+import { packetOf, SESSION_VERSION, SILENT_BEATS, tagOf } from "../client/packets.js";
+import type { Timer } from "../core/clock.js";
+import { messageOf, SpotwireError } from "../core/errors.js";
+import type { CloseReason } from "../core/events.js";
+import { Gate } from "../execution/gate.js";
+import type { Job } from "../execution/job-list.js";
+import type { Disconnection } from "../objects/session-link.js";
+import type { Failure } from "../wire/generated/message.js";
+import { Packet, type Login } from "../wire/generated/session.js";
+import type { Binding } from "./binding.js";
+import type { ClientConnection, ClientHandler, Visitor } from "./connection.js";
+import { AuthenticateContext, SessionHandle, SessionHookContext } from "./contexts.js";
+import type { Gateway } from "./gateway.js";
+import { Outlet, type OutletOwner } from "./outlet.js";
+import { PacketTurn } from "./packet-turn.js";
+
+/** SS-11: the endings that the same client would only meet again, or that somebody meant. */
+const FINAL: readonly CloseReason[] = [
+  "closed",
+  "replaced",
+  "kicked",
+  "unauthorized",
+  "protocolError",
+  "packetTooLarge",
+  "actorEnded",
+];
+
+/** SS-6: the endings after which the packets that came before still run. */
+const ORDERLY: readonly CloseReason[] = ["closed", "connectionLost", "silent", "shuttingDown"];
+
+const HEARTBEAT = packetOf({ type: "Heartbeat", value: {} });
+const HOOK_COST = costOf(0);
+
+/** One client's connection at its gateway. It has no socket of its own: packets in, packets out. */
+export class GatewaySession implements ClientHandler, OutletOwner {
+  readonly id: string;
+  readonly outlet: Outlet;
+  phase: "connected" | "authenticating" | "open" = "connected";
+  ended: Disconnection | undefined;
+  /** It is there once the client is authenticated. */
+  handle: SessionHandle | undefined;
+  bindings: readonly Binding[] = [];
+  /** Those that have no reply yet. */
+  requests = 0;
+  private readonly connection: ClientConnection;
+  private readonly gate: Gate;
+  /** The requests whose handlers have returned without a reply. */
+  private deferred: Set<PacketTurn> | undefined;
+  private queuedBytes = 0;
+  private reading = true;
+  private disconnected = false;
+  private complained = false;
+  private silentBeats = 0;
+  /** SS-14: a bucket that each packet takes one from, and when it was last filled. */
+  private allowance: number;
+  private filledAt: number;
+  /** For the login, then for each heartbeat, and then for the close. */
+  private timer: Timer;
+
+  constructor(
+    readonly gateway: Gateway,
+    private visitor: Visitor | undefined,
+    connect: (handler: ClientHandler) => ClientConnection,
+  ) {
+    const { env, limits, executor } = gateway;
+    this.id = env.random.token().toString(36);
+    this.gate = new Gate(executor.scheduler, 1);
+    this.allowance = limits.packetBurst;
+    this.filledAt = env.clock.now();
+    this.timer = env.clock.setTimeout(
+      () => this.end("loginTimeout", `limits.loginMs allows ${limits.loginMs} ms to log in`),
+      limits.loginMs,
+    );
+    this.connection = connect(this);
+    this.outlet = new Outlet(this.connection, limits.unsentBytes, this);
+  }
+
+  /** What is still in its queue is not to run. */
+  get disowned(): boolean {
+    return this.ended !== undefined && (this.phase !== "open" || !ORDERLY.includes(this.ended.reason));
+  }
+
+  packet(bytes: Uint8Array): void {
+    if (!this.charge()) return;
+    this.silentBeats = 0;
+    let body: Packet["body"];
+    try {
+      ({ body } = Packet.decode(bytes));
+    } catch (error) {
+      return this.malformed("protocolError", messageOf(error));
+    }
+    if (body?.type === "Close") return this.end("closed", "");
+    if (body?.type === "Login" && this.phase === "connected") return this.login(body.value);
+    if (body?.type === "Heartbeat" && this.phase === "open") return;
+    if (body?.type !== "ClientCall" || this.phase !== "open")
+      return this.malformed("protocolError", `a packet of the kind ${body?.type ?? "NONE"} is out of place`);
+    const turn = new PacketTurn(this, body.value, bytes.length);
+    if (turn.admit()) this.enter(turn, turn.delivery.cost);
+  }
+
+  charge(): boolean {
+    const { env, limits } = this.gateway;
+    const now = env.clock.now();
+    const earned = ((now - this.filledAt) * limits.packetsPerSecond) / 1000;
+    this.allowance = Math.min(limits.packetBurst, this.allowance + earned) - 1;
+    this.filledAt = now;
+    if (this.allowance < 0) {
+      this.end(
+        "rateLimited",
+        `limits.packetsPerSecond allows ${limits.packetsPerSecond}, and limits.packetBurst ${limits.packetBurst} at once`,
+      );
+      // A closing connection is read on, so that the client gets its Close and not a reset, but not at any rate.
+      if (this.allowance < -limits.packetBurst) this.connection.setReading(false);
+    }
+    return !this.ended;
+  }
+
+  malformed(reason: CloseReason, message: string): void {
+    this.end(reason, message);
+  }
+
+  drained(): void {
+    this.outlet.drained();
+  }
+
+  closed(cause: string): void {
+    this.disconnected = true;
+    this.end("connectionLost", cause);
+    this.settle();
+  }
+
+  slow(unsentBytes: number): void {
+    const { env, name } = this.gateway;
+    env.monitor.report({ type: "sessionSlow", gateway: name, sessionId: this.id, unsentBytes });
+  }
+
+  overflowed(message: string): void {
+    this.end("slowReader", message);
+  }
+
+  /** A one-way packet has failed. Each is counted, and the first of a session is logged. */
+  refused(packet: string, { message }: Failure): void {
+    const { monitor } = this.gateway.env;
+    if (this.complained || this.ended) return monitor.count("clientPacket");
+    this.complained = true;
+    monitor.drop(
+      "clientPacket",
+      `${JSON.stringify(packet.slice(0, 255))} from the session ${this.id}: ${message}`,
+    );
+  }
+
+  defer(turn: PacketTurn): void {
+    if (this.ended) turn.answer(failed("Unavailable", "the session has closed"));
+    else (this.deferred ??= new Set()).add(turn);
+  }
+
+  answered(turn: PacketTurn): void {
+    this.requests--;
+    this.deferred?.delete(turn);
+    this.settle();
+  }
+
+  /** A hook or a packet's handler is over. */
+  leave(cost: number): void {
+    this.queuedBytes -= cost;
+    this.gateway.executor.jobs.remove(cost);
+    this.gate.leave();
+    this.throttle();
+    this.settle();
+  }
+
+  /** SS-11: the client is told at once. Its Actors and the application hear after the packets that came before. */
+  end(reason: CloseReason, text: string): void {
+    if (this.ended) return;
+    const { env, name, service } = this.gateway;
+    const message = String(text).toWellFormed();
+    const ended = (this.ended = { reason, message });
+    this.outlet.close(
+      packetOf({
+        type: "Close",
+        value: { reason: tagOf(reason), message, reconnect: !FINAL.includes(reason) },
+      }),
+    );
+    this.throttle();
+    env.clock.clearTimeout(this.timer);
+    // Neither a client that does not hang up nor a handler that hangs may keep the Actors from hearing of it.
+    this.timer = env.clock.setTimeout(() => this.cut(), env.timeouts.handshakeMs);
+    if (this.gateway.strangers.delete(this) && this.phase === "authenticating")
+      this.gateway.scope.abortObstructed();
+    env.monitor.report({ type: "sessionClosed", gateway: name, sessionId: this.id, reason, message });
+    this.hook("disconnected", async (trigger) => {
+      this.unbindAll();
+      if (this.handle)
+        await within(new SessionHookContext(this, trigger), (ctx) =>
+          service.options.disconnected?.(ctx, ended),
+        );
+    });
+    for (const turn of this.deferred ?? []) turn.answer(failed("Unavailable", "the session has closed"));
+  }
+
+  /** Waits no longer for the client of a session that has ended. */
+  cut(): void {
+    this.gateway.env.clock.clearTimeout(this.timer);
+    this.connection.destroy();
+    this.unbindAll();
+  }
+
+  /** SD-7: each packet that now gets its turn is refused. */
+  abandon(): void {
+    this.end("shuttingDown", "");
+    this.cut();
+    this.gate.lift();
+  }
+
+  /** Closes a session of a draining gateway once it has nothing in hand, and lets go of one that is over. */
+  settle(): void {
+    if (this.queuedBytes > 0) return;
+    const { gateway } = this;
+    if (!this.ended && gateway.draining && this.requests === 0) return this.end("shuttingDown", "");
+    if (!this.ended || !this.disconnected) return;
+    gateway.env.clock.clearTimeout(this.timer);
+    gateway.remove(this);
+  }
+
+  /** SS-4, SS-5. */
+  private login({ version, token = "" }: Login): void {
+    if (version !== SESSION_VERSION)
+      return this.end("protocolError", `the gateway speaks version ${SESSION_VERSION}, not ${version}`);
+    const { env, limits, service, name, strangers } = this.gateway;
+    const { options } = service;
+    const visitor = this.visitor!;
+    this.visitor = undefined;
+    this.phase = "authenticating";
+    this.hook("login", async (trigger) => {
+      await env.progress.until(() => this.gateway.serving || this.gateway.draining, limits.loginMs);
+      if (this.gateway.draining) this.end("shuttingDown", "");
+      if (this.ended) return;
+      const identity: unknown = await within(new AuthenticateContext(this, trigger, visitor), (ctx) =>
+        options.authenticate(ctx, token),
+      );
+      if (!identity) this.end("unauthorized", "");
+      if (this.ended) return;
+      strangers.delete(this);
+      this.handle = new SessionHandle(this, identity, visitor.remoteAddress);
+      await within(new SessionHookContext(this, trigger), (ctx) => options.connected?.(ctx));
+      if (this.ended) return;
+      this.phase = "open";
+      env.clock.clearTimeout(this.timer);
+      this.timer = env.clock.setTimeout(this.beat, env.timeouts.pingMs);
+      const welcome = {
+        sessionId: this.id,
+        heartbeatMs: env.timeouts.pingMs,
+        packetBytes: limits.packetBytes,
+      };
+      this.outlet.write(packetOf({ type: "Welcome", value: welcome }));
+      env.monitor.report({
+        type: "sessionOpened",
+        gateway: name,
+        sessionId: this.id,
+        remoteAddress: visitor.remoteAddress,
+      });
+    });
+  }
+
+  /** Runs hooks on the session's turn. A failure closes the session. */
+  private hook(packet: string, work: (trigger: Trigger) => Promise<void>): void {
+    const { name: target, executor } = this.gateway;
+    const failedWith = (error: unknown): void => {
+      // ER-4: a refusal that the hook only failed to catch, such as an Actor's, keeps its words to itself.
+      if (error instanceof SpotwireError && error.code === "Rejected")
+        return this.end("unauthorized", isOwnRefusal(error) ? error.message : "");
+      // A hook that is cut short by the end of its session has not failed.
+      if (this.ended && packet === "login") return;
+      this.end(
+        "internalFailure",
+        executor.invoker.outcomeOf(error, undefined, target, packet).failure!.message!,
+      );
+    };
+    const run = (): void =>
+      void work({ frame: { target, packet }, expiresAt: Infinity })
+        .catch(failedWith)
+        .finally(() => this.leave(HOOK_COST));
+    this.enter({ next: undefined, run }, HOOK_COST);
+  }
+
+  private enter(job: Job, cost: number): void {
+    this.queuedBytes += cost;
+    this.gateway.executor.jobs.add(cost);
+    this.gate.enter(job);
+    this.throttle();
+  }
+
+  /** SS-15: a client whose packets wait is not read. While the whole host is short of room, one packet is enough. */
+  private throttle(): void {
+    const { limits, executor } = this.gateway;
+    const reading =
+      this.ended !== undefined || this.queuedBytes < (executor.jobs.paused ? 1 : limits.queuedBytes);
+    if (reading !== this.reading) this.connection.setReading((this.reading = reading));
+  }
+
+  /** SS-10: a client that is not being read is not to blame for its silence. */
+  private readonly beat = (): void => {
+    const { clock, timeouts } = this.gateway.env;
+    if (this.reading && this.silentBeats++ >= SILENT_BEATS)
+      return this.end("silent", "heartbeats went unanswered");
+    this.timer = clock.setTimeout(this.beat, timeouts.pingMs);
+    this.outlet.write(HEARTBEAT, "heartbeat");
+  };
+
+  private unbindAll(): void {
+    const { reason, message } = this.ended!;
+    for (const binding of this.bindings) void binding.unbind(reason, message);
+  }
+}
+
+async function within<Ctx extends Context, Result>(
+  ctx: Ctx,
+  hook: (ctx: Ctx) => Result,
+): Promise<Awaited<Result>> {
+  try {
+    return await hook(ctx);
+  } finally {
+    ctx.finish();
+  }
+}

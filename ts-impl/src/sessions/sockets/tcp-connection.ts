@@ -1,0 +1,88 @@
+import type { Duplex } from "node:stream";
+import type { ConnectionHandler } from "../../client/connection.js";
+import { overLimit } from "../../core/settings.js";
+import type { ClientConnection } from "../connection.js";
+
+const PREFIX_BYTES = 4;
+const NOTHING = Buffer.alloc(0);
+
+/** SS-1: each packet follows its length. Both ends use it. */
+export class TcpConnection implements ClientConnection {
+  /** The prefix or the packet that has come in part. It is one buffer, so a byte at a time costs no more than the whole. */
+  private partial = NOTHING;
+  private filled = 0;
+  /** The length of the packet that is being read, or undefined while its prefix is. */
+  private length: number | undefined;
+  private broken = false;
+
+  constructor(
+    private readonly socket: Duplex,
+    private readonly maxBytes: number,
+    private readonly handler: ConnectionHandler & { drained?(): void },
+  ) {
+    let failure: string | undefined;
+    socket.on("data", (chunk: Buffer) => this.read(chunk));
+    socket.on("drain", () => handler.drained?.());
+    socket.on("error", ({ message }) => (failure = message));
+    socket.on("close", () => handler.closed(failure ?? "the connection ended"));
+  }
+
+  get unsentBytes(): number {
+    return this.socket.writableLength;
+  }
+
+  get congested(): boolean {
+    return this.socket.writableNeedDrain;
+  }
+
+  send(packet: Uint8Array): void {
+    if (!this.socket.writable) return;
+    const framed = Buffer.allocUnsafe(PREFIX_BYTES + packet.length);
+    framed.set(packet, framed.writeUInt32LE(packet.length));
+    this.socket.write(framed);
+  }
+
+  setReading(reading: boolean): void {
+    if (reading && !this.broken) this.socket.resume();
+    else this.socket.pause();
+  }
+
+  close(): void {
+    this.socket.end();
+  }
+
+  destroy(): void {
+    this.socket.destroy();
+  }
+
+  private read(chunk: Buffer): void {
+    for (let at = 0; !this.broken && (at < chunk.length || this.length === 0);) {
+      const wanted = this.length ?? PREFIX_BYTES;
+      let whole: Buffer;
+      if (this.filled === 0 && at + wanted <= chunk.length) {
+        whole = chunk.subarray(at, (at += wanted));
+      } else {
+        if (this.filled === 0) this.partial = Buffer.allocUnsafe(wanted);
+        const copied = chunk.copy(this.partial, this.filled, at);
+        at += copied;
+        if ((this.filled += copied) < wanted) return;
+        [whole, this.partial, this.filled] = [this.partial, NOTHING, 0];
+      }
+      this.take(whole);
+    }
+  }
+
+  private take(bytes: Buffer): void {
+    if (this.length !== undefined) {
+      this.length = undefined;
+      return this.handler.packet(bytes);
+    }
+    this.length = bytes.readUInt32LE();
+    if (this.length <= this.maxBytes) return;
+    this.broken = true;
+    this.handler.malformed(
+      "packetTooLarge",
+      overLimit("a packet", this.length, "limits.packetBytes", this.maxBytes),
+    );
+  }
+}
