@@ -1,7 +1,11 @@
 // Frames in the JSON form of conformance/vectors/README.md. All that it knows of them comes from the schemas.
 import { defaults, outline } from "../codegen/generated/wire-outline.js";
 import { camelCase, snakeCase } from "../codegen/names.js";
+import type { TableCodec } from "../ts-impl/src/codec/index.js";
 import type { Body, BodyInput } from "../ts-impl/src/wire/generated/frame.js";
+import { NodeInfo } from "../ts-impl/src/wire/generated/handshake.js";
+import { Routed } from "../ts-impl/src/wire/generated/message.js";
+import * as objects from "../ts-impl/src/wire/generated/objects.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -53,12 +57,12 @@ function fromJson(value: unknown, type = ""): unknown {
 }
 
 /** A table of the wire schemas, by its short name, with every default written out. */
-export function tableToJson(name: string, value: unknown): Fields {
+function tableToJson(name: string, value: unknown): Fields {
   const type = bodies[name] ?? `spotwire.wire.${name}`;
   return filled(toJson(value, type), type) as Fields;
 }
 
-export function tableFromJson(name: string, fields: Fields): unknown {
+function tableFromJson(name: string, fields: Fields): unknown {
   return fromJson(fields, bodies[name] ?? `spotwire.wire.${name}`);
 }
 
@@ -80,4 +84,29 @@ export function withSchemaDefaults(frame: FrameJson): FrameJson {
     (same) => same,
     (fields) => filled(fields, bodies[Object.keys(frame)[0]!]),
   ) as FrameJson;
+}
+
+/** The tables that travel on their own: in the store, or as a payload. */
+const tables = { NodeInfo, Routed, ...objects } as unknown as Record<string, TableCodec<unknown, unknown>>;
+
+export function readTable(name: string, bytes: Uint8Array): Fields {
+  return tableToJson(name, tables[name]!.decode(bytes));
+}
+
+export function writeTable(name: string, fields: Fields): Buffer {
+  return Buffer.from(tables[name]!.encode(tableFromJson(name, withPayload(fields))));
+}
+
+/** In a case, `json` or `table` may stand for a payload and its format. */
+export function withPayload({ json, table, ...fields }: Fields): Fields {
+  if (isFields(table)) {
+    const [name, value] = Object.entries(table)[0]!;
+    return {
+      ...fields,
+      format: "FlatBuffers",
+      payload: writeTable(name, value as Fields).toString("base64"),
+    };
+  }
+  if (json === undefined) return fields;
+  return { format: "Json", payload: Buffer.from(JSON.stringify(json)).toString("base64"), ...fields };
 }

@@ -6,7 +6,7 @@ import { messageOf } from "../../ts-impl/src/core/errors.js";
 import { rules } from "./rules.js";
 import { schemaFault } from "./schemas.js";
 import { blocks, findVerb } from "./steps/run-step.js";
-import { actionOf, flatten, type Action, type Step } from "./steps/step.js";
+import { actionOf, flatten, isStandIn, type Action, type Step } from "./steps/step.js";
 import { withRow } from "./templates.js";
 import { vectors } from "./vectors.js";
 
@@ -38,7 +38,9 @@ export interface Case {
   advice: boolean;
   /** It is in the short run that `spotwire demo` makes. */
   quick: boolean;
+  /** Not counting the stand-ins. */
   hosts: number;
+  standIns: boolean;
   steps: Step[];
 }
 
@@ -78,7 +80,8 @@ function expand(profile: string, group: string, written: Written): Case[] {
   return Object.entries(written.each ?? { "": undefined }).map(([label, row]) => {
     const steps = flatten(withRow(written.steps, row));
     const actions = actionsIn(steps);
-    const hosts = new Set(actions.filter(({ actor }) => actor === "host").map(({ subject }) => subject)).size;
+    const names = new Set(actions.filter(({ actor }) => actor === "host").map(({ subject }) => subject));
+    const hosts = [...names].filter((name) => !isStandIn(name)).length;
     return {
       id: label ? `${family}/${slug(label)}` : family,
       family,
@@ -89,6 +92,7 @@ function expand(profile: string, group: string, written: Written): Case[] {
       advice: written.advice ?? false,
       quick: written.quick ?? false,
       hosts,
+      standIns: hosts < names.size,
       steps,
     };
   });

@@ -20,6 +20,9 @@ const operators: Record<string, (actual: unknown, operand: never) => boolean> = 
     /^\d+$/.test(String(actual)) && BigInt(String(actual)) > BigInt(least),
   $between: (actual, [least, most]: [number, number]) =>
     typeof actual === "number" && actual >= least && actual <= most,
+  $length: (actual, pattern: unknown) => Array.isArray(actual) && matches(actual.length, pattern),
+  $each: (actual, pattern: unknown) =>
+    Array.isArray(actual) && actual.every((item) => matches(item, pattern)),
   $distinct: (actual) => Array.isArray(actual) && new Set(actual).size === actual.length,
   $tally: (actual, counts: unknown) => Array.isArray(actual) && isDeepStrictEqual(tally(actual), counts),
   $unordered: (actual, patterns: unknown[]) =>

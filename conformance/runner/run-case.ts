@@ -1,11 +1,11 @@
 import { curveKeyPair } from "zeromq";
 import { messageOf } from "../../ts-impl/src/core/errors.js";
-import type { Adapter } from "./adapter.js";
 import type { Case } from "./cases.js";
 import { CaseFailure, show } from "./failures.js";
 import type { Evidence } from "./results.js";
-import { Scene } from "./scene.js";
+import { Scene, type Cast } from "./scene.js";
 import { runSteps } from "./steps/run-step.js";
+import type { RunRedis } from "./store/redis.js";
 
 export interface Failure {
   reason: string;
@@ -24,10 +24,12 @@ const keys = Array.from({ length: 3 }, () => {
 /** Runs a case and resets its adapters. Gives nothing if it passed. */
 export async function runCase(
   { steps }: Case,
-  adapters: readonly Adapter[],
+  cast: Cast,
+  redis: RunRedis,
   timeoutMs: number,
 ): Promise<Failure | undefined> {
-  const scene = new Scene(adapters, timeoutMs);
+  const scene = new Scene(cast, redis, timeoutMs);
+  const { adapters } = scene;
   scene.names.keys = keys;
   const errors: unknown[] = [];
   const note = (error: unknown): unknown => errors.push(error);
@@ -36,6 +38,7 @@ export async function runCase(
   await Promise.all(
     adapters.map((adapter) => adapter.reset(Math.max(timeoutMs, LEAST_RESET_MS)).catch(note)),
   );
+  await scene.store.close().catch(note);
   const stderr = adapters.map((adapter) => adapter.takeStderr()).join("");
   if (errors.length === 0) return undefined;
 

@@ -5,6 +5,7 @@ import { fits, loadCases, PROFILES } from "./cases.js";
 import { plan, type Planned, type Selection } from "./plan.js";
 import { count, groupBy, type Counts, type Report, type Result } from "./results.js";
 import { runCase, type Failure } from "./run-case.js";
+import { RunRedis } from "./store/redis.js";
 
 export const REFERENCE = [process.execPath, packagePath("dist/conformance/adapters/typescript/main.js")];
 export const DEFAULT_TIMEOUT_MS = 6000;
@@ -21,6 +22,8 @@ export interface RunOptions extends Selection {
   expectedFailures?: readonly string[] | undefined;
   /** How long one step may take. */
   timeoutMs?: number | undefined;
+  /** The URL of a Redis to use. By default the runner starts one when a case first needs it. */
+  redis?: string | undefined;
   signal?: AbortSignal | undefined;
   onResult?: ((result: Result) => void) | undefined;
 }
@@ -31,7 +34,7 @@ function quote(word: string): string {
 
 class Run {
   readonly #results: Result[] = [];
-  /** The tested implementation's, then the reference's in a mixed run. */
+  /** The tested implementation's, then the reference's if a case has needed it. */
   readonly #adapters: Adapter[] = [];
   #implementation: Implementation | undefined;
   /** Why no more cases run. */
@@ -40,7 +43,11 @@ class Run {
   #timeouts = 0;
   #ran = 0;
 
-  constructor(readonly options: RunOptions) {}
+  readonly #redis: RunRedis;
+
+  constructor(readonly options: RunOptions) {
+    this.#redis = new RunRedis(options.redis);
+  }
 
   async execute(all: readonly Planned[], chosen: readonly Planned[]): Promise<Report> {
     const { require = [], expectedFailures = [], signal, mixed } = this.options;
@@ -67,7 +74,7 @@ class Run {
       if (this.#ran === 0 && !this.#halt) this.#problem("no case ran");
     } finally {
       signal?.removeEventListener("abort", interrupt);
-      await Promise.all(this.#adapters.map((adapter) => adapter.stop()));
+      await Promise.all([this.#redis.close(), ...this.#adapters.map((adapter) => adapter.stop())]);
     }
     const counts = count(this.#results);
     const profiles = groupBy(this.#results, (result) => (result.profile === "run" ? [] : result.profile)).map(
@@ -103,12 +110,17 @@ class Run {
     const base = { id, profile, title, rules, ms: 0 };
     if (this.#implementation && !this.#supports(profile))
       return { ...base, status: "skipped", reason: "unsupported profile" };
+    // Where the reference is the one being tested, it runs the stand-ins too.
+    const referenceSide = one.standIns ? Number(this.options.command !== undefined) : undefined;
+    if (referenceSide === 1 && !this.#adapters[1]) await this.#start(1);
     if (this.#halt) return { ...base, status: "failed", reason: `not run: ${this.#halt}` };
 
-    const sides = first ? { tested: [0, 1], reference: [1, 0] }[first] : [0];
+    const dealt = first ? { tested: [0, 1], reference: [1, 0] }[first] : [0];
+    const sides = [...new Set([...dealt, referenceSide ?? 0])];
     const start = performance.now();
     const adapters = sides.map((side) => this.#adapters[side]!);
-    const failure = await runCase(one, adapters, this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    const cast = { dealt: adapters.slice(0, dealt.length), reference: this.#adapters[referenceSide ?? -1] };
+    const failure = await runCase(one, cast, this.#redis, this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     const result = {
       ...base,
       ms: Math.round(performance.now() - start),
@@ -191,7 +203,7 @@ export function runSuite(options: RunOptions = {}, cases = loadCases()): Promise
   return new Run(options).execute(plan(cases, { mixed: options.mixed }), plan(cases, options));
 }
 
-/** Runs a few cases of each profile on the reference, and gives the counts by profile. */
+/** Runs a few cases that need no Redis on the reference, and gives the counts by profile. */
 export async function quickConformance(): Promise<Record<string, Counts>> {
   const quick = loadCases().filter((one) => one.quick);
   return (await runSuite({}, quick)).profiles;

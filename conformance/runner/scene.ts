@@ -2,11 +2,22 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Fields } from "../frame-json.js";
 import type { Adapter } from "./adapter.js";
 import { CaseFailure, show } from "./failures.js";
+import { isStandIn } from "./steps/step.js";
+import { Namespace } from "./store/namespace.js";
+import type { RunRedis } from "./store/redis.js";
 
 const RETRY_MS = 5;
 const KEPT_LINES = 60;
 /** Far more than any case causes. It stops an adapter that reports without end. */
 const MAX_EVENTS = 100_000;
+
+/** Who runs the hosts of a case. */
+export interface Cast {
+  /** Hosts are dealt out to these in turn. */
+  dealt: readonly Adapter[];
+  /** Runs the stand-ins, if the case has any. */
+  reference?: Adapter | undefined;
+}
 
 /** One run of one case: its names, what has happened so far, and what waits for more. */
 export class Scene {
@@ -22,6 +33,8 @@ export class Scene {
   readonly broken: Promise<never>;
   /** Ends the case, from outside any step. The first cause stands. */
   fail!: (error: unknown) => void;
+  readonly adapters: readonly Adapter[];
+  readonly store: Namespace;
   mark = performance.now();
   readonly #start = performance.now();
   readonly #hosts = new Map<string, Adapter>();
@@ -30,27 +43,34 @@ export class Scene {
   readonly #lines: { at: number; who: string; what: unknown }[] = [];
   #over = false;
 
-  /** @param adapters - Hosts are dealt out to these in turn. */
   constructor(
-    readonly adapters: readonly Adapter[],
+    readonly cast: Cast,
+    redis: RunRedis,
     readonly timeoutMs: number,
   ) {
+    this.adapters = [...new Set([...cast.dealt, cast.reference ?? []].flat())];
+    this.store = new Namespace(this, redis);
     this.broken = new Promise((_, reject) => (this.fail = reject));
     this.broken.catch(() => (this.#over = true));
-    for (const adapter of adapters) {
+    for (const adapter of this.adapters) {
       adapter.onFault = this.fail;
       adapter.onEvent = (event) => {
-        if (this.events.push(event) > MAX_EVENTS)
-          adapter.abort(`wrote over ${MAX_EVENTS} events in one case`);
-        this.record(`${String(event.host)} reports`, event);
-        this.wake();
+        if (this.events.length >= MAX_EVENTS) adapter.abort(`wrote over ${MAX_EVENTS} events in one case`);
+        this.report(event);
       };
     }
   }
 
+  report(event: Fields, recorded = true): void {
+    this.events.push(event);
+    if (recorded) this.record(`${String(event.host)} reports`, event);
+    this.wake();
+  }
+
   adapterOf(host: string): Adapter {
-    if (!this.#hosts.has(host))
-      this.#hosts.set(host, this.adapters[this.#hosts.size % this.adapters.length]!);
+    const { dealt, reference } = this.cast;
+    if (isStandIn(host)) return reference!;
+    if (!this.#hosts.has(host)) this.#hosts.set(host, dealt[this.#hosts.size % dealt.length]!);
     return this.#hosts.get(host)!;
   }
 
@@ -111,6 +131,7 @@ export class Scene {
     this.#over = true;
     this.fail(new Error("the case is over"));
     this.#probes.clear();
+    this.store.mend();
     for (const adapter of this.adapters) adapter.onEvent = () => {};
     // One that fails to close must not keep the others open.
     await Promise.all([...this.#owned.values()].map(async (owned) => await owned.close()));

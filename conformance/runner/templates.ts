@@ -14,10 +14,12 @@ const functions: Record<string, (argument: never) => unknown> = {
   $join: (parts: (string | number)[]) => parts.join(""),
 };
 
-/** The value at a path such as `json.tag` or `nodes.0`. */
+/** The value at a path such as `json.tag` or `nodes.0`. A `*` stands for each item of a list. */
 export function valueAt(value: unknown, path: string): unknown {
-  const steps = path.split(".").filter(Boolean);
-  return steps.reduce((part, step) => (part as Fields | undefined)?.[step], value);
+  const [step, ...rest] = path.split(".").filter(Boolean);
+  if (step === undefined) return value;
+  const further = (part: unknown): unknown => valueAt(part, rest.join("."));
+  return step === "*" ? (value as unknown[]).map(further) : further((value as Fields | undefined)?.[step]);
 }
 
 function rewrite(template: unknown, change: (part: unknown) => unknown): unknown {

@@ -113,9 +113,15 @@ describe("a conformance run", () => {
     ]);
   });
 
-  it("has a quick subset of each profile", async () => {
+  it("gives an implementation with no object server the reference's", async () => {
+    const patterns = ["creates-finds-calls", "racing-callers"];
+    const { counts } = await run({ command: fake("client"), patterns });
+    expect(counts).to.deep.equal({ passed: 2, failed: 0, skipped: 0 });
+  });
+
+  it("has a quick subset of the profiles that need no Redis", async () => {
     const profiles = await quickConformance();
-    expect(profiles).to.include.keys("wire", "mesh", "security");
+    expect(profiles).to.have.keys("wire", "mesh", "security");
     for (const { passed, failed, skipped } of Object.values(profiles))
       expect([passed > 0, failed, skipped]).to.deep.equal([true, 0, 0]);
   });

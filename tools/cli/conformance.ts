@@ -8,6 +8,7 @@ interface Flags {
   against?: string;
   expectedFailures?: string;
   timeout?: number;
+  redis?: string;
   junit?: string;
   html?: string;
   json?: boolean;
@@ -59,6 +60,7 @@ async function conformance(command: string[], flags: Flags): Promise<void> {
     require: flags.require,
     expectedFailures: flags.expectedFailures ? await readList(flags.expectedFailures) : [],
     timeoutMs: flags.timeout && flags.timeout * 1000,
+    redis: flags.redis,
     signal: interrupt.signal,
     onResult: progress,
   });
@@ -89,6 +91,10 @@ export function registerConformance(program: Command): void {
     )
     .option("--expected-failures <file>", "ids of cases that must fail, one a line")
     .option("--timeout <seconds>", "how long one step of a case may take (default: 6)", seconds)
+    .option(
+      "--redis <url>",
+      "use this Redis, with a new namespace for each case (default: start redis-server)",
+    )
     .option("--junit <file>", "write a JUnit XML report")
     .option("--html <file>", "write an HTML report, by profile and rule")
     .option("--json", "print JSON, and all else to standard error")

@@ -1,22 +1,32 @@
 import { setImmediate } from "node:timers/promises";
 import { manifest } from "../../../tools/package-root.js";
 import { DecodeError, Writer } from "../../../ts-impl/src/codec/index.js";
-import { createHost, SpotwireError, type Host } from "../../../ts-impl/src/index.js";
+import { createHost, SpotwireError, type Host, type ObjectManager } from "../../../ts-impl/src/index.js";
 import { readBatch } from "../../../ts-impl/src/wire/batch.js";
 import { Frame } from "../../../ts-impl/src/wire/generated/frame.js";
 import { frameFromJson, frameToJson, type FrameJson } from "../../frame-json.js";
-import { makeCall, type Call } from "./call.js";
+import { makeCall, objectContract, type Call } from "./call.js";
 import { hostConfig, peerConfig, type Intent, type Start } from "./config.js";
-import { Services } from "./services.js";
-
-export const CANCELLED = new Error("cancelled");
+import { CANCELLED } from "./errors.js";
+import { Scripts } from "./scripts.js";
+import { snapshotOf } from "./snapshot.js";
 
 type To<Fields = object> = Fields & { host: string };
+
+interface Subject {
+  kind: "actor" | "spot";
+  type: string;
+  object: string;
+  generation?: string;
+  json?: unknown;
+  mesh?: string;
+  timeout_ms?: number;
+}
 
 /** Each public method is an `op`. */
 export class Commands {
   readonly #write: (event: object) => void;
-  readonly #hosts = new Map<string, { host: Host; services: Services }>();
+  readonly #hosts = new Map<string, { host: Host; scripts: Scripts }>();
   readonly #calls = new Map<number, AbortController>();
 
   constructor(write: (event: object) => void) {
@@ -24,7 +34,19 @@ export class Commands {
   }
 
   hello(): object {
-    return { name: `spotwire ${manifest.version}`, profiles: ["wire", "mesh", "security"] };
+    return {
+      name: `spotwire ${manifest.version}`,
+      profiles: [
+        "wire",
+        "mesh",
+        "security",
+        "discovery",
+        "clientserver",
+        "fanout",
+        "object-client",
+        "object-server",
+      ],
+    };
   }
 
   async sync(): Promise<void> {
@@ -34,7 +56,7 @@ export class Commands {
   async reset(): Promise<void> {
     const hosts = [...this.#hosts.values()];
     for (const call of this.#calls.keys()) this.cancel({ call });
-    for (const { services } of hosts) services.openAll();
+    for (const { scripts } of hosts) scripts.openAll();
     await Promise.all(hosts.map(({ host }) => host.shutdown({ timeoutMs: 0 })));
     this.#hosts.clear();
   }
@@ -58,11 +80,11 @@ export class Commands {
   async start(command: To<Start>): Promise<object> {
     const name = command.host;
     const emit = (event: string, fields: object): void => {
-      if (this.#hosts.get(name)?.services === services) this.#write({ event, host: name, ...fields });
+      if (this.#hosts.get(name)?.scripts === scripts) this.#write({ event, host: name, ...fields });
     };
-    const services = new Services(name, emit);
-    const host = createHost(hostConfig(command, services, (text) => emit("log", { text })));
-    this.#hosts.set(name, { host, services });
+    const scripts = new Scripts(name, emit);
+    const host = createHost(hostConfig(command, scripts, (text) => emit("log", { text })));
+    this.#hosts.set(name, { host, scripts });
     host.events.subscribe((event) => {
       if (event.type === "peerReady") emit("peer_ready", { mesh: event.mesh, rid: event.rid });
       if (event.type === "peerLost") emit("peer_lost", { mesh: event.mesh, rid: event.rid });
@@ -72,14 +94,7 @@ export class Commands {
   }
 
   snapshot(command: To): object {
-    const { state, jobQueue, meshes } = this.#find(command).host.snapshot();
-    const nodes = meshes.map(({ name, rid, endpoint, peers }) => ({
-      mesh: name,
-      rid,
-      endpoint,
-      peers: peers.map(({ rid, generation, state, weights }) => ({ rid, generation, state, weights })),
-    }));
-    return { state, paused: jobQueue.paused, nodes };
+    return snapshotOf(this.#find(command).host);
   }
 
   connect(command: To<Intent & { mesh: string }>): void {
@@ -106,15 +121,58 @@ export class Commands {
     this.#calls.get(call)?.abort(CANCELLED);
   }
 
+  set_placement_weight(command: To<{ mesh: string; weight: number }>): void {
+    this.#find(command).host.mesh(command.mesh).setPlacementWeight(command.weight);
+  }
+
+  async create(command: To<Subject>): Promise<object> {
+    const { actors, spots } = this.#find(command).host;
+    const { kind, type, object, json, mesh, timeout_ms: timeoutMs } = command;
+    const ref = await (kind === "actor"
+      ? actors.create(objectContract(type), object, json, { mesh, timeoutMs })
+      : spots.create(objectContract(type), json, { mesh, timeoutMs }));
+    return { ref };
+  }
+
+  get_or_create(command: To<Subject>): Promise<object> {
+    const { type, object, json, mesh, timeout_ms: timeoutMs } = command;
+    return this.#manager(command).getOrCreate(objectContract(type), object, json, { mesh, timeoutMs });
+  }
+
+  async find(command: To<Subject>): Promise<object> {
+    const { type, object, timeout_ms: timeoutMs } = command;
+    return { ref: await this.#manager(command).find(objectContract(type), object, { timeoutMs }) };
+  }
+
+  async list(command: To<Subject>): Promise<object> {
+    const refs = [];
+    for await (const ref of this.#manager(command).list(objectContract(command.type), {
+      timeoutMs: command.timeout_ms,
+    }))
+      refs.push(ref);
+    return { refs };
+  }
+
+  async destroy(command: To<Subject>): Promise<object> {
+    const { type, object: id, generation, timeout_ms: timeoutMs } = command;
+    // A ref is no address, so only these of its fields matter.
+    const object = generation === undefined ? id : { id, type, generation, mesh: "", rid: "" };
+    return { found: await this.#manager(command).destroy(objectContract(type), object, { timeoutMs }) };
+  }
+
   open(command: To<{ gate: string }>): void {
-    this.#find(command).services.open(command.gate);
+    this.#find(command).scripts.open(command.gate);
   }
 
   async shutdown(command: To): Promise<void> {
     await this.#find(command).host.shutdown();
   }
 
-  #find({ host }: To): { host: Host; services: Services } {
+  #manager(command: To<Subject>): ObjectManager {
+    return this.#find(command).host[command.kind === "actor" ? "actors" : "spots"];
+  }
+
+  #find({ host }: To): { host: Host; scripts: Scripts } {
     const found = this.#hosts.get(host);
     if (!found) throw new Error(`there is no host "${host}"`);
     return found;

@@ -1,6 +1,16 @@
 import { inspect } from "node:util";
-import { contract, type HostConfig, type MeshConfig, type PeerConfig } from "../../../ts-impl/src/index.js";
-import type { Services } from "./services.js";
+import {
+  contract,
+  type HostConfig,
+  type MeshConfig,
+  type NetworkConfig,
+  type PeerConfig,
+  type SecurityConfig,
+} from "../../../ts-impl/src/index.js";
+import { redisStore } from "../../../ts-impl/src/redis.js";
+import { lowerFirst, objectsConfig, type ObjectType } from "./objects.js";
+import type { Scripts } from "./scripts.js";
+import { channelService, events, fanoutService, nodeService } from "./services.js";
 
 export interface Intent {
   endpoint: string;
@@ -8,17 +18,33 @@ export interface Intent {
   server_key?: string;
 }
 
-interface Mesh extends Pick<MeshConfig, "name" | "rid" | "listen" | "advertise" | "insecure"> {
+interface Network extends Omit<NetworkConfig, "trust"> {
+  trust?: { name: string; keys: { public_key: string; secret_key: string }; allow: string[] };
+}
+
+interface Mesh extends Network, Pick<MeshConfig, "name" | "rid" | "discovery"> {
   rid_prefix?: string;
   serve: Record<string, number>;
   call: string[];
   contracts: string[];
   connect: Intent[];
-  trust?: { name: string; keys: { public_key: string; secret_key: string }; allow: string[] };
+  role?: string;
+  types?: ObjectType[];
+  placement_weight?: number;
+  capacity?: { actors?: number; spots?: number; pending_activations?: number };
 }
 
-export interface Start {
+/** One end of a ClientServer or fanout channel. */
+interface End extends Network {
+  channel: string;
+  weight: number;
+  connect?: Intent[];
+  topics?: string[];
+}
+
+export interface Start extends Partial<Record<"servers" | "clients" | "publishers" | "subscribers", End[]>> {
   meshes: Mesh[];
+  store?: { url: string; namespace: string };
   settings: Partial<Record<string, number>>;
   forward_metadata?: string[];
 }
@@ -27,35 +53,76 @@ export function peerConfig({ endpoint, expected_rid, server_key }: Intent): Peer
   return { endpoint, rid: expected_rid, publicKey: server_key };
 }
 
-function meshConfig(mesh: Mesh, services: Services): MeshConfig {
-  const { rid_prefix, serve, call, contracts, connect, trust, ...same } = mesh;
+function securityConfig({ trust, insecure }: Network): SecurityConfig {
   return {
-    ...same,
-    ridPrefix: rid_prefix,
+    insecure,
     trust: trust && {
       name: trust.name,
       publicKey: trust.keys.public_key,
       secretKey: trust.keys.secret_key,
       allow: trust.allow,
     },
-    peers: connect.map(peerConfig),
+  };
+}
+
+function networkConfig(network: Network): NetworkConfig {
+  return { listen: network.listen, advertise: network.advertise, ...securityConfig(network) };
+}
+
+function meshConfig(mesh: Mesh, scripts: Scripts): MeshConfig {
+  const { name, rid, discovery = "manual", serve, call, contracts, connect, role, capacity } = mesh;
+  return {
+    name,
+    rid,
+    ridPrefix: mesh.rid_prefix,
+    discovery,
+    ...networkConfig(mesh),
+    peers: connect.length > 0 ? connect.map(peerConfig) : undefined,
     channels: [
-      ...Object.entries(serve).map(([name, weight]) => services.channel(name, weight)),
+      ...Object.entries(serve).map(([name, weight]) => channelService(scripts, name, weight)),
       ...call.map((name) => contract(name, {})),
     ],
-    nodeServices: contracts.map((name) => services.node(name)),
+    nodeServices: contracts.map((name) => nodeService(scripts, name)),
+    role: lowerFirst(role),
+    ...objectsConfig(scripts, role, mesh.types),
+    placementWeight: mesh.placement_weight,
+    capacity: capacity && {
+      actors: capacity.actors,
+      spots: capacity.spots,
+      pendingActivations: capacity.pending_activations,
+    },
   };
 }
 
 export function hostConfig(
-  { meshes, settings, forward_metadata }: Start,
-  services: Services,
+  { meshes, servers, clients, publishers, subscribers, store, settings, forward_metadata }: Start,
+  scripts: Scripts,
   log: (text: string) => void,
 ): HostConfig {
   const write = (fields: object, message: string): void =>
     log(`${message} ${inspect(fields, { breakLength: Infinity })}`);
   return {
-    meshes: meshes.map((mesh) => meshConfig(mesh, services)),
+    meshes: meshes.map((mesh) => meshConfig(mesh, scripts)),
+    servers: servers?.map((end) => ({
+      ...networkConfig(end),
+      service: channelService(scripts, end.channel, end.weight),
+    })),
+    clients: clients?.map((end) => ({
+      ...securityConfig(end),
+      contract: contract(end.channel, {}),
+      servers: end.connect?.map(peerConfig),
+    })),
+    publishers: publishers?.map((end) => ({
+      ...networkConfig(end),
+      contract: contract(end.channel, events),
+    })),
+    subscribers: subscribers?.map((end) => ({
+      ...securityConfig(end),
+      service: fanoutService(scripts, end.channel),
+      topics: end.topics,
+      publishers: end.connect?.map(({ endpoint, server_key }) => ({ endpoint, publicKey: server_key })),
+    })),
+    store: store && redisStore(store.url, { namespace: store.namespace }),
     logger: { debug() {}, info() {}, warn: write, error: write },
     propagateMetadata: forward_metadata,
     timeouts: {
@@ -67,6 +134,11 @@ export function hostConfig(
       redialMinMs: settings.redial_min_ms,
       redialMaxMs: settings.redial_max_ms,
       drainMs: settings.drain_timeout_ms,
+      storeMs: settings.store_timeout_ms,
+      leaseMs: settings.lease_ms,
+      renewMs: settings.renew_interval_ms,
+      leaseMarginMs: settings.lease_margin_ms,
+      routeCacheMs: settings.route_cache_ms,
     },
     limits: {
       messageBytes: settings.message_bytes,
@@ -76,6 +148,8 @@ export function hostConfig(
       waitingBytes: settings.waiting_bytes,
       unreadBytes: settings.unread_reply_bytes,
       handlersInFlight: settings.handlers_in_flight,
+      mailboxBytes: settings.mailbox_bytes,
+      multicastsInFlight: settings.multicasts_in_flight,
     },
   };
 }

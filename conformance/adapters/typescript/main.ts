@@ -1,20 +1,10 @@
 // The reference adapter: spec/adapter.md over standard input and output.
 import { createInterface } from "node:readline";
-import { ConfigError, SpotwireError } from "../../../ts-impl/src/index.js";
-import { messageOf } from "../../../ts-impl/src/core/errors.js";
-import { CANCELLED, Commands } from "./commands.js";
+import { Commands } from "./commands.js";
+import { describe } from "./errors.js";
 
 function write(message: object): void {
   process.stdout.write(`${JSON.stringify(message)}\n`);
-}
-
-function describe(error: unknown): object {
-  if (error === CANCELLED) return { code: "Cancelled" };
-  if (error instanceof SpotwireError) {
-    const { code, notRun, message, detail, errorId } = error as SpotwireError;
-    return { code, not_run: notRun, message, detail, error_id: errorId };
-  }
-  return { code: error instanceof ConfigError ? "ConfigError" : "AdapterError", message: messageOf(error) };
 }
 
 const commands = new Commands(write) as unknown as Record<string, ((command: object) => unknown) | undefined>;

@@ -12,7 +12,8 @@ export type Lane = (typeof LANES)[number];
 /** FR-10. */
 export function lanesOf(kind: string): readonly Lane[] {
   if (["Routed", "Multicast", "Sealed"].includes(kind)) return ["Application"];
-  return ["Reply", "Credit", "Update"].includes(kind) ? ["Completion"] : LANES;
+  if (kind === "Beacon") return [];
+  return ["Reply", "Credit", "Update", "Pause", "Reroute"].includes(kind) ? ["Completion"] : LANES;
 }
 
 export interface WireFrame {

@@ -1,4 +1,4 @@
-import type { Fields } from "../../frame-json.js";
+import { readTable, type Fields } from "../../frame-json.js";
 import { CaseFailure } from "../failures.js";
 import type { Scene } from "../scene.js";
 import { valueAt } from "../templates.js";
@@ -6,8 +6,12 @@ import { Audit } from "./audit.js";
 import { LANES, readBatch, writeFrame, type Lane, type WireFrame } from "./batch.js";
 import type { Pipe } from "./sockets.js";
 
-/** A frame as a case sees it: its fields, with `json`, `cost` and its `index` on the lane. */
-function view({ fields, cost }: WireFrame, index?: number): Fields {
+export function tableOf(name: string, { payload }: Fields): Fields {
+  return readTable(name, Buffer.from(payload as string, "base64"));
+}
+
+/** A frame as a case sees it: its fields, with `json` or a Destroy's `table`, `cost` and its `index` on the lane. */
+export function view({ fields, cost }: WireFrame, index?: number): Fields {
   let json: unknown;
   try {
     if (fields.format === "Json")
@@ -15,7 +19,11 @@ function view({ fields, cost }: WireFrame, index?: number): Fields {
   } catch {
     // An empty or broken payload has no `json`.
   }
-  return { ...fields, json, cost: cost || undefined, index };
+  const table =
+    fields.operation === "Destroy" && fields.format === "FlatBuffers"
+      ? tableOf("Destroy", fields)
+      : undefined;
+  return { ...fields, json, table, cost: cost || undefined, index };
 }
 
 class LaneState {

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import type { Fields } from "../../frame-json.js";
+import { withPayload, type Fields } from "../../frame-json.js";
 import { CaseFailure } from "../failures.js";
 import { demand } from "../patterns.js";
 import type { Scene } from "../scene.js";
-import { CHANNEL, MESH } from "../steps/host.js";
-import { withDefaults } from "../templates.js";
+import { CHANNEL, MESH } from "../steps/defaults.js";
+import { valueAt, withDefaults } from "../templates.js";
 import { violation } from "./audit.js";
 import { LANES, readBatch, writeFrame, type Lane } from "./batch.js";
 import { Link } from "./link.js";
@@ -12,6 +12,8 @@ import { connect, Listener, type KeyPair, type Pipe } from "./sockets.js";
 
 /** How a scripted peer differs from the usual one. */
 export interface Identity {
+  mesh?: string;
+  topology?: string;
   node?: Fields;
   limits?: Fields;
   trust?: { name: string; keys: KeyPair; server_key?: string } | null;
@@ -21,6 +23,7 @@ export interface Identity {
 export class Peer {
   #link: Link | undefined;
   #listener: Listener | undefined;
+  #place: Fields = {};
   #node: Fields = {};
   #limits: Fields = {};
   #dialId = "";
@@ -51,7 +54,7 @@ export class Peer {
     return ++this.#lastId;
   }
 
-  #become({ node, limits, trust }: Identity, endpoint?: string): void {
+  #become({ mesh = MESH, topology, node, limits, trust }: Identity, endpoint?: string): void {
     const usual = {
       rid: this.name,
       generation: "77",
@@ -61,6 +64,7 @@ export class Peer {
     };
     const security = { trust_profile: trust?.name, public_key: trust?.keys.public_key };
     this.#node = withDefaults(withDefaults(usual, { endpoint, ...security }), node);
+    this.#place = { mesh, topology };
     this.#limits = withDefaults({ window_bytes: 2 ** 20, message_bytes: 2 ** 24 }, limits);
     this.scene.names[this.name] = { ...this.#node, port: endpoint?.split(":").at(-1) };
   }
@@ -120,12 +124,11 @@ export class Peer {
     return hello!;
   }
 
-  /** A frame that is right for this peer, but for the fields that are given. `json` sets the payload. */
-  encode(kind: string, { json, ...given }: Fields, lane: Lane): Uint8Array {
+  /** A frame that is right for this peer, but for the fields that are given. */
+  encode(kind: string, given: Fields, lane: Lane): Uint8Array {
     const node = this.#node;
-    const introduction = { mesh: MESH, node, limits: this.#limits };
-    const payload = json === undefined ? "" : Buffer.from(JSON.stringify(json)).toString("base64");
-    const content = { format: "payload" in given ? "Bytes" : "Json", payload };
+    const introduction = { ...this.#place, node, limits: this.#limits };
+    const content = { format: "payload" in given ? "Bytes" : "Json" };
     const usual: Record<string, () => Fields> = {
       Hello: () => ({ min_version: 1, max_version: 1, lane, dial_id: this.#dialId, ...introduction }),
       Accept: () => ({ version: 1, ...introduction }),
@@ -135,12 +138,13 @@ export class Peer {
         revision: String(++this.#revision),
         state: node.state,
         channels: node.channels,
+        placement_weight: valueAt(node, "placement.weight"),
       }),
       Routed: () => ({ target: CHANNEL, packet: "tell", ...content }),
       Reply: () => ({ call_id: this.link.lastCallId, ...content }),
       Multicast: () => ({ channel: CHANNEL, topic: "news", packet: "tell", ...content }),
     };
-    return writeFrame(kind, withDefaults(usual[kind]?.() ?? {}, given));
+    return writeFrame(kind, withPayload(withDefaults(usual[kind]?.() ?? {}, given)));
   }
 
   async status(): Promise<Fields> {

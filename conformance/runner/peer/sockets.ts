@@ -17,17 +17,21 @@ export interface Pipe {
   close(): void;
 }
 
-const OPTIONS = { linger: 0, sendTimeout: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0 };
+export const OPTIONS = { linger: 0, sendTimeout: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0 };
 const LOOPBACK = /^tcp:\/\/127\.0\.0\.1:\d+$/;
 
-export function connect(endpoint: string, keys: KeyPair | undefined, serverKey: string | undefined): Pipe {
-  // The endpoint is the adapter's word, and the runner talks to nothing but the host that it asked for.
+/** The endpoint is the adapter's word, and the runner talks to nothing but the host that it asked for. */
+export function checkLoopback(endpoint: string): void {
   if (!LOOPBACK.test(endpoint)) {
     throw new CaseFailure("HS-4: this is not the endpoint that the host bound", {
       expected: "tcp://127.0.0.1:PORT",
       actual: endpoint,
     });
   }
+}
+
+export function connect(endpoint: string, keys: KeyPair | undefined, serverKey: string | undefined): Pipe {
+  checkLoopback(endpoint);
   const curve = keys && {
     curvePublicKey: keys.public_key,
     curveSecretKey: keys.secret_key,

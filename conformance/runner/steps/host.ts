@@ -2,27 +2,14 @@
 import type { Fields } from "../../frame-json.js";
 import { Refusal } from "../failures.js";
 import { demand, matches } from "../patterns.js";
-import type { Scene } from "../scene.js";
 import { hasSchema } from "../schemas.js";
 import { valueAt, withDefaults } from "../templates.js";
+import { CHANNEL, CONTRACT, EVENTS, MESH, objectOf, startOf, typeOf, withEndpoint } from "./defaults.js";
 import type { Stage, Verbs } from "./step.js";
+import { tapVerbs } from "./store.js";
 
-export const MESH = "main";
-export const CHANNEL = "work";
-const CONTRACT = "admin";
-const NEVER_MS = 600_000;
-
-/** No timer decides a case unless the case sets it, so a slow machine changes no outcome. */
-const SETTINGS = {
-  send_timeout_ms: NEVER_MS,
-  request_timeout_ms: NEVER_MS,
-  handshake_timeout_ms: NEVER_MS,
-  drain_timeout_ms: NEVER_MS,
-  ping_interval_ms: NEVER_MS,
-  dead_interval_ms: 3 * NEVER_MS,
-  redial_min_ms: 10,
-  redial_max_ms: 50,
-};
+/** What HS-1 adds to a prefix. */
+const UUID = /-[\da-f-]{36}$/;
 
 interface Snapshot {
   nodes: { peers: { rid: string }[] }[];
@@ -31,7 +18,8 @@ interface Snapshot {
 async function ask({ scene, subject: host, signal }: Stage, op: string, fields?: Fields): Promise<Fields> {
   // Polling would crowd everything else out of the transcript.
   const record = op === "snapshot" ? () => {} : scene.record.bind(scene);
-  record(`${host}.${op}`, fields ?? {});
+  // The URL of the store may hold a password.
+  record(`${host}.${op}`, { ...fields, store: valueAt(fields, "store.namespace") });
   try {
     const result = await scene.adapterOf(host).ask({ op, host, ...fields }, signal);
     record(`${host}.${op} gives`, result);
@@ -42,29 +30,27 @@ async function ask({ scene, subject: host, signal }: Stage, op: string, fields?:
   }
 }
 
-/** `b` is short for `{ to: b }`, and that for the endpoint of b. */
-export function withEndpoint(scene: Scene, given: string | Fields): Fields {
-  const { to, ...rest } = typeof given === "string" ? { to: given } : given;
-  return withDefaults({ endpoint: valueAt(scene.names[to as string], "endpoint") }, rest);
-}
-
-function meshOf({ scene, subject }: Stage, given: Fields): Fields {
-  const call = CHANNEL in ((given.serve ?? {}) as Fields) ? [] : [CHANNEL];
-  const defaults = {
-    name: MESH,
-    rid: subject,
-    listen: "tcp://127.0.0.1:0",
-    serve: {},
-    call,
-    contracts: [CONTRACT],
-  };
-  const connect = ((given.connect ?? []) as Fields[]).map((intent) => withEndpoint(scene, intent));
-  return withDefaults(defaults, { ...given, connect });
+function targetOf(given: Fields): Fields {
+  if ("rid" in given) return { mesh: MESH, contract: CONTRACT };
+  if ("multicast" in given || "fanout" in given) return {};
+  return typeOf(given) ? { type: typeOf(given) } : { channel: CHANNEL };
 }
 
 function call(stage: Stage, given: Fields = {}): Promise<Fields> {
-  const target = "rid" in given ? { mesh: MESH, contract: CONTRACT } : { channel: CHANNEL };
-  return ask(stage, "call", withDefaults({ ...target, packet: given.one_way ? "tell" : "run" }, given));
+  return ask(
+    stage,
+    "call",
+    withDefaults({ ...targetOf(given), packet: given.one_way ? "tell" : "run" }, given),
+  );
+}
+
+/** A verb for an op of the managers. It takes `{ actor: id }` or the like. */
+function manage(op: string): Verbs[string] {
+  return (stage, given: Fields) => {
+    const { kind, id, type } = objectOf(given);
+    const rest = { ...given, actor: null, spot: null, instance: null };
+    return ask(stage, op, withDefaults(withDefaults({ kind, type }, { object: id }), rest));
+  };
 }
 
 function eventsOf({ scene, subject }: Stage, pattern: Fields): Fields[] {
@@ -72,14 +58,11 @@ function eventsOf({ scene, subject }: Stage, pattern: Fields): Fields[] {
 }
 
 const verbs: Verbs = {
-  async start(stage, { meshes, settings, forward_metadata, ...mesh }: Fields = {}) {
-    const nodes = ((meshes ?? [mesh]) as Fields[]).map((given) => meshOf(stage, given));
-    const snapshot = await ask(
-      stage,
-      "start",
-      withDefaults({ meshes: nodes, settings: SETTINGS }, { settings, forward_metadata }),
-    );
-    stage.scene.names[stage.subject] = valueAt(snapshot, "nodes.0");
+  ...tapVerbs,
+  ...Object.fromEntries(["create", "get_or_create", "find", "list", "destroy"].map((op) => [op, manage(op)])),
+  async start(stage, given: Fields = {}) {
+    const snapshot = await ask(stage, "start", await startOf(stage, given));
+    stage.scene.names[stage.subject] = valueAt(snapshot, "nodes.0") ?? valueAt(snapshot, "publishers.0");
     return snapshot;
   },
   connect: (stage, to: Fields) => ask(stage, "connect", { mesh: MESH, ...withEndpoint(stage.scene, to) }),
@@ -87,6 +70,10 @@ const verbs: Verbs = {
     ask(stage, "disconnect", { mesh: MESH, ...withEndpoint(stage.scene, to) }),
   call,
   tell: (stage, given: Fields) => call(stage, { one_way: true, ...given }),
+  multicast: (stage, given: Fields) =>
+    call(stage, { one_way: true, multicast: EVENTS, topic: "zone", ...given }),
+  publish: (stage, given: Fields) => call(stage, { one_way: true, fanout: EVENTS, ...given }),
+  set_placement_weight: (stage, weight: number) => ask(stage, "set_placement_weight", { mesh: MESH, weight }),
   open: (stage, gate: string) => ask(stage, "open", { gate }),
 
   is: (stage, pattern: Fields) =>
@@ -99,7 +86,7 @@ const verbs: Verbs = {
     ]);
     return stage.scene.eventually(async () => {
       const { nodes } = (await ask(stage, "snapshot")) as unknown as Snapshot;
-      const actual = nodes.flatMap((node) => node.peers).map((peer) => [peer.rid, peer]);
+      const actual = nodes.flatMap((node) => node.peers).map((peer) => [peer.rid.replace(UUID, ""), peer]);
       demand(Object.fromEntries(actual), Object.fromEntries(expected), "the set of peers");
     });
   },

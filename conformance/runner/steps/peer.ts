@@ -3,9 +3,13 @@ import { isFields, type Fields } from "../../frame-json.js";
 import { CaseFailure, Refusal } from "../failures.js";
 import { demand, matches } from "../patterns.js";
 import { LANES, lanesOf, type Lane } from "../peer/batch.js";
+import { tableOf } from "../peer/link.js";
 import { Peer, type Identity } from "../peer/peer.js";
 import { vectorNamed } from "../vectors.js";
-import { hostVerb, withEndpoint } from "./host.js";
+import { objectOf, typeOf, withEndpoint } from "./defaults.js";
+import { feedVerbs } from "./feed.js";
+import { hostVerb } from "./host.js";
+import { ownerVerbs } from "./store.js";
 import type { Stage, Verbs } from "./step.js";
 
 /** `Confirm`, `{ Ping: { id: 1 } }` or `{ vector: name }`. */
@@ -67,11 +71,31 @@ function none(stage: Stage, kinds: string | string[]): void {
   if (actual.length > 0) throw new CaseFailure("a frame came that must not", { expected: [], actual });
 }
 
+/** The result of each operation on an object. */
+const RESULTS: Partial<Record<string, string>> = {
+  Create: "Placed",
+  Activate: "Placed",
+  Destroy: "Destroyed",
+};
+
+/** `{ actor: id }` and the like stand for the fields that address an object. */
+function addressed(given: Fields): Fields {
+  if (!typeOf(given)) return given;
+  const { kind, id, type } = objectOf(given);
+  return {
+    kind: kind === "actor" ? "Actor" : "Spot",
+    target: id,
+    object_type: type,
+    activate: "instance" in given,
+    ...given,
+  };
+}
+
 async function tell(stage: Stage, fields: Fields = {}): Promise<void> {
   const { link } = peerOf(stage);
   await stage.scene.until(() => {
     if (link.balance <= 0) return false;
-    send(stage, { Routed: fields });
+    send(stage, { Routed: addressed(fields) });
     return true;
   });
 }
@@ -82,6 +106,8 @@ function dial(stage: Stage, given: string | Fields): void {
 }
 
 export const peerVerbs: Verbs = {
+  ...feedVerbs,
+  ...ownerVerbs,
   dial,
   listen: (stage, { at, ...identity }: Identity & { at?: string } = {}) => peerOf(stage).listen(at, identity),
   pick_up: (stage) => peerOf(stage).pickUp(),
@@ -128,6 +154,7 @@ export const peerVerbs: Verbs = {
     await tell(stage, { call_id, time_left_ms: 600_000, packet: "run", ...fields });
     const reply = await expect(stage, { Reply: { call_id } });
     if (reply.failure) throw new Refusal({ ...(reply.failure as Fields), detail: reply.json });
-    return reply;
+    const result = RESULTS[fields?.operation as string];
+    return result ? { ...reply, table: tableOf(result, reply) } : reply;
   },
 };

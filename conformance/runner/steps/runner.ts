@@ -8,6 +8,7 @@ import { readBatch } from "../peer/batch.js";
 import type { Scene } from "../scene.js";
 import { vectorNamed } from "../vectors.js";
 import type { Verbs } from "./step.js";
+import { storeVerbs } from "./store.js";
 
 function task(scene: Scene, name: string): NonNullable<ReturnType<Scene["background"]["get"]>> {
   const found = scene.background.get(name);
@@ -16,6 +17,7 @@ function task(scene: Scene, name: string): NonNullable<ReturnType<Scene["backgro
 }
 
 export const runnerVerbs: Verbs = {
+  ...storeVerbs,
   check: (_, value: unknown) => value,
   mark: ({ scene }) => (scene.mark = performance.now()),
   pass_ms: (_, ms: number) => delay(ms),
@@ -38,7 +40,7 @@ export const runnerVerbs: Verbs = {
   async vector({ scene }, name: string) {
     const { batch, frames: written } = vectorNamed(name);
     const frames = written?.map(withSchemaDefaults);
-    const adapter = scene.adapters[0]!;
+    const adapter = scene.cast.dealt[0]!;
     const decoded = (await adapter.ask({ op: "decode", batch })).frames as FrameJson[];
     demand(decoded.map(withSchemaDefaults), { $equals: frames }, "what it decoded");
     if (!frames?.length) return;

@@ -26,6 +26,11 @@ export type Verbs = Record<string, (stage: Stage, argument: never) => unknown>;
 
 const MODIFIERS = ["gives", "fails", "as", "later", "times", "count", "pluck", "eventually", "not_before_ms"];
 
+/** These hosts are the reference's, whatever is being tested. They stand in for what a profile does not include. */
+export function isStandIn(host: string): boolean {
+  return host >= "m";
+}
+
 export interface Action {
   /** Letters before `p` are hosts, and the others scripted peers. The runner's own verbs have no subject. */
   actor: "host" | "peer" | "runner";

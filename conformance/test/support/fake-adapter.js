@@ -2,10 +2,11 @@
 import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { PROFILES } from "#conformance/runner/cases.js";
 import { REFERENCE } from "#conformance/runner/run.js";
 
 const [mode, argument] = process.argv.slice(2);
-const hello = { name: "fake", profiles: ["wire", "mesh", "security"] };
+const hello = { name: "fake", profiles: PROFILES };
 const markup = `<script>alert("&'")</script>]]>\u0000\u001b[2J\ud800`;
 const write = (message) => console.log(JSON.stringify(message));
 const lines = (input, take) => createInterface({ input }).on("line", (line) => take(JSON.parse(line)));
@@ -57,6 +58,14 @@ const modes = {
     wrap({
       reply: (line) =>
         line.ok?.profiles ? { ...line, ok: { ...hello, profiles: ["wire", "fanout"] } } : line,
+    }),
+  /** Has no object server. */
+  client: () =>
+    wrap({
+      command: (line) =>
+        line.meshes?.some(({ role }) => role === "Server") ? { id: line.id, op: "unsupported" } : line,
+      reply: (line) =>
+        line.ok?.profiles ? { ...line, ok: { ...hello, profiles: ["object-client"] } } : line,
     }),
   /** Reports success for calls that failed. */
   lying: () => wrap({ reply: (line) => (line.error ? { id: line.id, ok: {} } : line) }),

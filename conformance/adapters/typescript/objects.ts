@@ -1,0 +1,114 @@
+// The scripted Spots and Actors.
+import {
+  contract,
+  defineActor,
+  defineEntrySpot,
+  defineInstanceSpot,
+  defineSpot,
+  state,
+  type Definition,
+  type Hosting,
+  type JoinResult,
+  type Member,
+  type MeshConfig,
+  type Newcomer,
+  type Tick,
+} from "../../../ts-impl/src/index.js";
+import { objectContract } from "./call.js";
+import type { AnyContext, Memory, Script, Scripts } from "./scripts.js";
+import { events, handlers, methods } from "./services.js";
+
+export interface ObjectType {
+  name: string;
+  class: "Actor" | "UserSpot" | "InstanceSpot";
+  relocation?: string;
+  limit?: number;
+  execution?: string;
+  idle_ms?: number;
+  subscribe?: { channel: string; topic?: string };
+  hooks?: Partial<Record<string, Script>>;
+}
+
+type Class = ObjectType["class"] | "EntrySpot";
+
+const makers = {
+  Actor: defineActor,
+  UserSpot: defineSpot,
+  InstanceSpot: defineInstanceSpot,
+  EntrySpot: defineEntrySpot,
+};
+
+/** `SpotWide` becomes `spotWide`. */
+export function lowerFirst(name: string | undefined): never {
+  return name?.replace(/^./, (first) => first.toLowerCase()) as never;
+}
+
+function define(scripts: Scripts, type: Omit<ObjectType, "class"> & { class: Class }): Definition<never> {
+  const hook = (
+    name: string,
+    ctx: AnyContext,
+    fields: object,
+    script = type.hooks?.[name],
+  ): Promise<object> => {
+    scripts.emit("hook", { hook: name, id: ctx.id, ...fields });
+    return scripts.follow(ctx, script);
+  };
+  const isActor = type.class === "Actor";
+  const hasMembers = type.class === "UserSpot" || type.class === "EntrySpot";
+  const describe = (ctx: AnyContext & Hosting): object => ({
+    id: ctx.id,
+    calls: ++ctx.state.calls,
+    spot: isActor ? ctx.spotId : undefined,
+    members: hasMembers ? ctx.members.map(({ id }) => id) : undefined,
+  });
+  const options = {
+    relocation: lowerFirst(type.relocation),
+    limit: type.limit,
+    execution: lowerFirst(type.execution),
+    idleMs: type.idle_ms,
+    state: state<Memory>({ version: 1 }),
+    handlers: handlers(scripts, isActor ? "Actor" : "Spot", describe),
+    async create(ctx: AnyContext, json?: Script): Promise<Memory> {
+      await hook("create", ctx, { json }, json);
+      return { calls: 0 };
+    },
+    deactivate: (ctx: AnyContext, reason: string) => hook("deactivate", ctx, { reason }),
+    timers: {
+      tick: { run: (ctx: AnyContext, { skipped }: Tick) => hook("tick", ctx, { skipped }, ctx.state.tick) },
+    },
+    subscriptions: type.subscribe && {
+      events: {
+        events: contract(type.subscribe.channel, events),
+        topic: type.subscribe.topic,
+        handlers: { tell: handlers(scripts, "Multicast").tell },
+      },
+    },
+    ...(isActor && {
+      joinEnded: (ctx: AnyContext, { spotId, error }: JoinResult) =>
+        hook("join_ended", ctx, { spot: spotId, code: error?.code }),
+    }),
+    ...(hasMembers && {
+      admit: (ctx: AnyContext, { id, args }: Partial<Newcomer>, json?: Script) =>
+        hook("admit", ctx, { member: id }, json ?? (args as Script | undefined)?.admit),
+      joined: (ctx: AnyContext, { id }: Member) => hook("joined", ctx, { member: id }),
+      left: (ctx: AnyContext, { id }: Member) => hook("left", ctx, { member: id }),
+    }),
+  };
+  // The class is only known at run time, so the compiler cannot pair these options with their maker.
+  const make = makers[type.class] as (contract: unknown, options: unknown) => Definition<never>;
+  return make({ ...objectContract(type.name), methods }, options);
+}
+
+export function objectsConfig(
+  scripts: Scripts,
+  role: string | undefined,
+  types: ObjectType[] | undefined,
+): Pick<MeshConfig, "actors" | "spots" | "entrySpot"> {
+  const ofKind = (actors: boolean): Definition<never>[] | undefined =>
+    types?.filter((type) => (type.class === "Actor") === actors).map((type) => define(scripts, type));
+  return {
+    actors: ofKind(true),
+    spots: ofKind(false),
+    entrySpot: role === "Server" ? define(scripts, { name: "entry", class: "EntrySpot" }) : undefined,
+  };
+}

@@ -1,0 +1,91 @@
+// The verbs that look into the store, write to it as another host would, or disturb it.
+import { randomUUID } from "node:crypto";
+import { readTable, writeTable, type Fields } from "../../frame-json.js";
+import { demand } from "../patterns.js";
+import type { Trap } from "../store/tap.js";
+import { withDefaults } from "../templates.js";
+import { MESH, objectOf } from "./defaults.js";
+import type { Stage, Verbs } from "./step.js";
+
+const FENCE = 1;
+
+export const storeVerbs: Verbs = {
+  store({ scene: { store } }, { lease_ms, declared }: { lease_ms?: number; declared?: boolean }) {
+    store.leaseMs = lease_ms ?? store.leaseMs;
+    store.declared = declared ?? store.declared;
+  },
+  wipe: ({ scene }) => scene.store.wipe(),
+  revoke: ({ scene }, lease: string) => scene.store.run("revoke", [], [lease]),
+
+  async owner({ scene: { store } }, given: Fields) {
+    const [found] = await store.run("lookup", [store.keys.object(objectOf(given))], []);
+    const [outcome, state, type, generation, mesh, rid] = (found as unknown[]).map(String);
+    return outcome === "owned" ? { outcome, state, type, generation, mesh, rid } : { outcome };
+  },
+
+  async directory({ scene }) {
+    const [, descriptors] = await scene.store.run("directory", [], []);
+    return (descriptors as Buffer[][])
+      .map(([kind, scope, rid, body]) => ({
+        kind: String(kind),
+        scope: String(scope),
+        rid: String(rid),
+        node: readTable("NodeInfo", body!),
+      }))
+      .sort((left, right) => left.rid.localeCompare(right.rid));
+  },
+
+  async stored({ scene: { store } }, given: Fields) {
+    const { client } = await store.redis.open();
+    return (await client.exists(store.keys.object(objectOf(given)))) === 1;
+  },
+};
+
+export const tapVerbs: Verbs = {
+  cut: ({ scene, subject }) => scene.store.tap(subject).cut(),
+  mend: ({ scene, subject }) => scene.store.tap(subject).mend(),
+  trap: ({ scene, subject }, trap: Trap) => void (scene.store.tap(subject).trap = trap),
+};
+
+/** Runs a write under a scripted peer's lease, which has the peer's name. */
+async function write(
+  { scene: { store }, subject }: Stage,
+  script: "publish" | "claim" | "ready",
+  keys: string[],
+  args: (string | number | Buffer)[],
+): Promise<void> {
+  await store.run("acquire", [], [subject]);
+  const [outcome] = await store.run(script, keys, [subject, FENCE, ...args]);
+  demand(String(outcome), script === "claim" ? "claimed" : "done", `the result of the runner's ${script}`);
+}
+
+export const ownerVerbs: Verbs = {
+  register(
+    stage,
+    {
+      kind = "node",
+      scope = MESH,
+      node,
+      body,
+    }: { kind?: string; scope?: string; node?: Fields; body?: string } = {},
+  ) {
+    const info = withDefaults((stage.scene.names[stage.subject] ?? {}) as Fields, node);
+    return write(
+      stage,
+      "publish",
+      [],
+      [kind, scope, info.rid as string, body ?? writeTable("NodeInfo", info)],
+    );
+  },
+
+  async claim(stage, { ready = true, inbox, ...given }: Fields) {
+    const { keys } = stage.scene.store;
+    const object = objectOf(given);
+    const own = [keys.object(object), keys.inbox(object)];
+    const owned = [object.kind, object.id, randomUUID()];
+    const place = [(given.mesh as string | undefined) ?? MESH, stage.subject];
+    await write(stage, "claim", own, [...owned, object.type, "first", ...place, 0, 0, 0]);
+    const entry = inbox ? [600_000, writeTable("Routed", inbox as Fields)] : ["", ""];
+    if (ready) await write(stage, "ready", own, [...owned, "", "", ...entry]);
+  },
+};
