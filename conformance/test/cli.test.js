@@ -86,7 +86,7 @@ describe("spotwire conformance", () => {
     const { code, stdout } = await conformance(
       "--list",
       "--case",
-      "shares*weight",
+      "channels/shares*weight",
       "--",
       "./no-such-adapter",
     );

@@ -118,10 +118,14 @@ cases:
       - q.admit:
       - p.call:
       - p.quiet: [Goodbye, Reject]
-      - p.send: Reject
+      - s.listen:
+      - p.close:
       - a.knows: { p: null }
-      - pass_ms: 100
-      - { p.status: null, gives: { dials: 1 } }
+      - s.register:
+      - s.admit:
+      - r.listen: { at: $p.endpoint }
+      - pass_ms: 120
+      - { r.status: null, gives: { connections: 0 } }
 
   - name: channels carry on when the lease lapses
     rules: [DS-8, OW-3]

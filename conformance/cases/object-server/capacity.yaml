@@ -111,9 +111,9 @@ cases:
   - name: sends Pause again while the mailbox stays full
     rules: [FC-10]
     steps:
-      - a.start: { role: Server, settings: { mailbox_bytes: 10000, send_timeout_ms: 100 } }
+      - a.start: { role: Server, settings: { mailbox_bytes: 10000 } }
       - p.join: a
       - p.call: { actor: x, operation: Create }
       - p.tell: { actor: x, json: { hold: gate } }
       - p.tell: { actor: x, json: { pad: { $text: 9000 } } }
-      - { p.expect: { Pause: { target: x, for_ms: { $above: 0 } } }, times: 2 }
+      - { p.expect: { Pause: { target: x, for_ms: { $between: [1, 2000] } } }, times: 2 }

@@ -36,7 +36,7 @@ class LaneState {
   muted = false;
 }
 
-/** The scripted end of a link. By itself it only answers pings, and audits what the host sends. */
+/** The scripted end of a link. By itself it only answers pings and Markers, and audits what the host sends. */
 export class Link {
   /** The host's state, as it last announced it. */
   state: unknown;
@@ -79,7 +79,11 @@ export class Link {
     // The second lane's Hello or Accept may come after an Update.
     if (kind === "Update") this.state = fields.state;
     else this.state ??= valueAt(fields, "node.state");
-    state.inbox.push({ kind, frame: seen });
+    // A host may send one whenever a route changes (OB-11), so it is kept apart from the calls that a case expects.
+    const isMarker = kind === "Routed" && fields.operation === "Marker";
+    state.inbox.push({ kind: isMarker ? "Marker" : kind, frame: seen });
+    if (isMarker && state.talking && !state.muted)
+      this.send("Completion", [writeFrame("Reply", { call_id: fields.call_id })]);
     if (kind === "Ping" && fields.id !== 0 && state.talking && !state.muted)
       this.send(lane, [writeFrame("Pong", fields)]);
   }

@@ -26,6 +26,8 @@ async function ask({ scene, subject: host, signal }: Stage, op: string, fields?:
     return result;
   } catch (error) {
     if (error instanceof Refusal) record(`${host}.${op} fails`, error.error);
+    // Nothing can follow an invalid answer, even in a step that no other awaits.
+    else scene.fail(error);
     throw error;
   }
 }

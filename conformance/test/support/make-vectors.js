@@ -104,16 +104,15 @@ const ping = { Ping: { id: 7 } };
 const routed = { Routed: request };
 const [TARGET, PAYLOAD, METADATA] = [4, 6, 7];
 
+/** Leaves room for what is appended to the schemas, so that what is unknown stays so. */
+const gaps = [...Array(50).keys()];
 const newer = (schema) =>
   schema
-    .replace(
-      /(union Body \{[^}]*)\}/,
-      `$1${[...Array(50).keys()].map((gap) => `Gap${gap}: Later,`).join("")} Later }`,
-    )
+    .replace(/(union Body \{[^}]*)\}/, `$1${gaps.map((gap) => `Gap${gap}: Later,`).join("")} Later }`)
     .replace("union Body", "table Later { note: string; }\nunion Body")
     .replace(
       /^(table (?:Frame|Ping|Routed|NodeInfo) \{[^}]*)\}/gm,
-      "$1 later: string; later_count: ulong; }",
+      `$1 ${gaps.map((gap) => `gap${gap}: ubyte;`).join(" ")} later: string; later_count: ulong; }`,
     );
 const later = { later: "from a later version", later_count: "5" };
 const laterKind = () => batch([{ Later: { note: "from a later version" } }], { edit: newer });
