@@ -7,7 +7,7 @@ import { LOOPBACK } from "./driver.js";
 
 type Roster = Pick<MeshConfig, "actors" | "spots" | "channels">;
 
-async function startHost(url: string, mesh: Omit<MeshConfig, "name">): Promise<Host> {
+export async function startHost(url: string, mesh: Omit<MeshConfig, "name">): Promise<Host> {
   const host = createHost({
     store: redisStore(url),
     logLevel: "error",

@@ -12,6 +12,9 @@ const workloads: Record<string, () => Promise<Workload>> = {
   activations: async () => (await import("./actors.js")).activations,
   "actor-heap": async () => (await import("./actors.js")).actorHeap,
   multicast: async () => (await import("./multicast.js")).multicast,
+  drain: async () => (await import("./relocation.js")).drainTime,
+  "move-pause": async () => (await import("./relocation.js")).movePause,
+  "durable-64": async () => (await import("./relocation.js")).durableCalls,
   codec: async () => (await import("./codec.js")).routedFrame,
   "codec-nested": async () => (await import("./codec.js")).nestedMessage,
 };

@@ -1,0 +1,30 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { contract, defineActor, request, state, type DrainResult } from "spotwire";
+
+export const Keeper = contract("keeper", { count: request<void, number>() });
+
+/** An Actor with 1 KiB of state, which each call changes. */
+export const keeper = (durable: boolean): ReturnType<typeof defineActor> =>
+  defineActor(Keeper, {
+    relocation: "preserve",
+    state: state<{ calls: number; ballast: string }>({ version: 1, durable }),
+    create: () => ({ calls: 0, ballast: "x".repeat(1000) }),
+    handlers: { count: (ctx) => ++ctx.state.calls },
+  });
+
+export type Drained = DrainResult & { readonly ms: number };
+
+/** Starts a server of Keepers in a new process, and gives the function that drains it. */
+export async function startKeepers(url: string): Promise<() => Promise<Drained>> {
+  const child = fork(new URL("movable-process.js", import.meta.url), [url]);
+  await once(child, "message");
+  return async () => {
+    child.send("drain");
+    const [result] = (await once(child, "message")) as [Drained];
+    child.disconnect();
+    if (result.stayed.length > 0 || !result.drained)
+      throw new Error(`a drain failed: ${JSON.stringify(result.stayed[0])}`);
+    return result;
+  };
+}
