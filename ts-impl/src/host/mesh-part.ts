@@ -113,6 +113,7 @@ export class MeshPart extends NodePart implements Mesh {
     }
 
     this.automatic = isAutomatic(config, wiring.location !== undefined);
+    node.listed = (other) => this.listed.some((info) => info.rid === other);
     // DS-5: of each two nodes, the one with the smaller RID dials.
     const dials = (other: NodeInfo): boolean =>
       compareUtf8(rid, other.rid) < 0 && !needsNoLink(node.info, other);
@@ -141,16 +142,16 @@ export class MeshPart extends NodePart implements Mesh {
   }
 
   get dialed(): boolean {
-    const { node } = this;
-    const others = this.automatic ? this.wiring.location!.registry.list("node", node.mesh) : [];
-    return others.every(
-      ({ info }) =>
-        !isOpen(info) ||
-        info.endpoint === node.info.endpoint ||
-        needsNoLink(node.info, info) ||
-        compareUtf8(this.rid, info.rid) < 0 ||
-        node.peer(info.rid),
-    );
+    return this.listed.every(({ rid }) => compareUtf8(this.rid, rid) < 0 || this.node.peer(rid));
+  }
+
+  /** The other nodes in the store that this one should have a link to. */
+  private get listed(): NodeInfo[] {
+    const { mesh, info: own } = this.node;
+    const listings = this.automatic ? this.wiring.location!.registry.list("node", mesh) : [];
+    return listings
+      .map(({ info }) => info)
+      .filter((info) => isOpen(info) && info.endpoint !== own.endpoint && !needsNoLink(own, info));
   }
 
   connect(peer: string | PeerConfig): void {

@@ -67,7 +67,11 @@ export class Lease {
 
   /** After an outage, other hosts need time to come back too before what they hold is swept. */
   get steady(): boolean {
-    return this.valid && this.env.clock.now() - this.regainedAt >= this.env.timeouts.leaseMs;
+    return (
+      this.phase === "held" &&
+      this.valid &&
+      this.env.clock.now() - this.regainedAt >= this.env.timeouts.leaseMs
+    );
   }
 
   get stopped(): boolean {

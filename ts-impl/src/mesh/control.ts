@@ -36,9 +36,17 @@ export function control<Input>(
   ) as Promise<Reply>;
 }
 
+/** Peers that left their last `sync` unanswered. They are still asked, but one frozen peer must not slow every move. */
+const silent = new WeakSet<Peer>();
+
 /** RL-2: resolves once each peer has read all that this host had sent it, or has failed to say so in time. */
 export async function sync(outbox: Outbox, peers: readonly Peer[], timeoutMs: number): Promise<void> {
-  await Promise.allSettled(
-    peers.map((peer) => control(outbox, peer, "sync", bytes, NO_BYTES, { timeoutMs })),
-  );
+  const answers = peers.flatMap((peer) => {
+    const answer = control(outbox, peer, "sync", bytes, NO_BYTES, { timeoutMs }).then(
+      () => silent.delete(peer),
+      () => silent.add(peer),
+    );
+    return silent.has(peer) ? [] : [answer];
+  });
+  await Promise.all(answers);
 }

@@ -52,6 +52,8 @@ export class MeshNode implements LinkHost, PeerOwner {
   readonly connections = new Map<string, Connection>();
   /** This node, as a target of its own calls. */
   readonly local: Peer;
+  /** Whether the store lists a node that is to have a link to this one. */
+  listed: (rid: string) => boolean = () => false;
   private readonly localLink: LocalLink;
   private readonly acceptor: Acceptor = new Acceptor(this);
   /** LK-10: peers that dialed this node, were cut off, and may yet come back. */
@@ -120,7 +122,7 @@ export class MeshNode implements LinkHost, PeerOwner {
   /** LK-10, for an RID that is no peer at the moment. */
   expects(rid: string): boolean {
     const intended = this.intents.all.some(({ memberRid }) => memberRid === rid);
-    return intended || this.missing.has(rid) || this.acceptor.awaitsConfirm(rid);
+    return intended || this.listed(rid) || this.missing.has(rid) || this.acceptor.awaitsConfirm(rid);
   }
 
   setState(state: StateName): void {

@@ -59,7 +59,9 @@ export class Activation {
     try {
       const late = executor.invoker.tooLate(letter.delivery);
       if (late || letter.answered) return late && this.only(late);
+      letter.underWay = creates;
       const { result, token } = await claim(type, letter.slot, !creates && !letter.delivery.frame.activate);
+      letter.underWay &&= result.outcome === "claimed" && !result.saved;
       if (result.outcome !== "claimed") return this.refusedBy(result);
       return await this.bringUp(install(type, letter.slot, token, result.generation), result, args);
     } finally {
@@ -124,7 +126,7 @@ export class Activation {
     }
     open(object);
     if (type.objectClass === "actor") enter(entry, object);
-    for (const parked of this.hold.parked) if (parked instanceof Letter) parked.stored = false;
+    for (const parked of this.hold.parked) if (parked instanceof Letter) parked.underWay = false;
     return letter.isCall
       ? undefined
       : this.only(placedHere(object, saved ? PlacedOutcome.Existing : PlacedOutcome.Created));
@@ -170,7 +172,7 @@ export class Activation {
     await env.progress.until(() => find() !== undefined, env.timeouts.sendMs);
     const first = find();
     if (!first) return undefined;
-    first.stored = true;
+    first.underWay = true;
     const { frame, expiresAt } = first.delivery;
     const timeLeftMs =
       expiresAt === Infinity ? env.timeouts.requestMs : Math.max(1, Math.ceil(expiresAt - env.clock.now()));

@@ -1,7 +1,6 @@
-import { failed, refused } from "../calls/outcome.js";
+import { refused } from "../calls/outcome.js";
 import type { Recovery, Tenant } from "../location/lease.js";
 import type { Holding } from "../location/store.js";
-import { Operation } from "../wire/generated/message.js";
 import { abandon, end, lose } from "./ending.js";
 import { reinstateEntrySpot } from "./entry-spot.js";
 import type { LiveObject } from "./live-object.js";
@@ -35,11 +34,8 @@ export class Holdings implements Tenant {
   }
 
   overdue(): void {
-    this.host.residents.refuseParked(({ delivery: { isRequest, frame } }) => {
-      // A create that is under way goes on once the store is back, so it may yet run.
-      const fail = frame.operation === Operation.Create ? failed : refused;
-      return isRequest ? fail("Unavailable", "the object's host cannot renew its lease") : undefined;
-    });
+    const outcome = refused("Unavailable", "the object's host cannot renew its lease");
+    this.host.residents.refuseParked(({ delivery }) => (delivery.isRequest ? outcome : undefined));
   }
 
   /** OW-9. */

@@ -17,8 +17,8 @@ export interface Subscribed {
 /** A message for an id, from its arrival until it is answered. For that time it counts in the mailbox and the job queue. */
 export class Letter {
   answered = false;
-  /** It has been written to the durable inbox, from which another node may yet run it. */
-  stored = false;
+  /** It may take effect although it fails: it is in the durable inbox, or the creation or end that it asks for is under way. */
+  underWay = false;
   /** Set for a multicast event: whom it is for. */
   subscriber: Subscribed | undefined;
 
@@ -44,7 +44,7 @@ export class Letter {
     if (this.answered) return;
     const { failure } = outcome;
     this.delivery.answer(
-      this.stored && failure ? { ...outcome, failure: { ...failure, notRun: false } } : outcome,
+      this.underWay && failure ? { ...outcome, failure: { ...failure, notRun: false } } : outcome,
     );
     this.discard();
   }

@@ -152,10 +152,14 @@ export class ObjectServer implements Home {
       case Operation.Activate:
         return placedHere(object, PlacedOutcome.Existing);
       case Operation.Destroy:
-        return void this.residents.change(
-          slot,
-          async () => void letter.answer(await this.destroy(letter, object)),
-        );
+        letter.underWay = true;
+        return void this.residents.change(slot, async (hold) => {
+          // Parked, so that it is answered if the store stays away.
+          hold.parked.push(letter);
+          const outcome = await this.destroy(letter, object);
+          letter.underWay = false;
+          return void letter.answer(outcome);
+        });
       default:
         return unknownOperation(operation);
     }

@@ -7,6 +7,7 @@ import type { LiveObject } from "../objects/live-object.js";
 import { readState } from "../objects/state.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
 import { Cargo, type Carried, type CarriedInput } from "../wire/generated/relocation.js";
+import type { SessionBinding } from "../wire/generated/session.js";
 
 /** The version of the state that the object takes along; 0 if it takes none. */
 export function carriedVersion({ type: { options } }: LiveObject): number {
@@ -23,10 +24,20 @@ function carried(object: LiveObject): CarriedInput {
   return { ...contents, timers: timers?.pack(), subscriptions: subscriptions?.pack() };
 }
 
+/** Its binding, with what is left of any grace period. It keeps that binding here, in case it stays. */
+function sessionOf(object: LiveObject): SessionBinding | undefined {
+  const { sessions } = object.home;
+  const binding = sessions.suspend(object);
+  sessions.restore(object, binding);
+  return binding;
+}
+
 /** RL-7: all that a unit takes along. It throws an error that names the object and the field, or the limit. */
 export function pack(objects: readonly LiveObject[]): Uint8Array {
   const [{ home, slot }] = objects as [LiveObject];
-  const cargo = Cargo.encode({ objects: objects.map(carried) });
+  const cargo = Cargo.encode({
+    objects: objects.map((object) => ({ ...carried(object), session: sessionOf(object) })),
+  });
   const limit = home.env.limits.movedStateBytes;
   if (cargo.length <= limit) return cargo;
   throw new SpotwireError(
@@ -46,6 +57,10 @@ export async function unpack(
 ): Promise<() => Promise<void>> {
   const { options, contract } = object.type;
   const { format, payload = NO_BYTES } = carried;
+  const bringUp = (hooks: () => Promise<unknown>) => async (): Promise<void> => {
+    object.home.sessions.restore(object, carried.session);
+    await hooks();
+  };
   // A type that has gained a state since the source's version starts afresh.
   if (carried.recreate || (version === 0 && options.state)) {
     const args =
@@ -53,7 +68,7 @@ export async function unpack(
         ? await decodePayload(contract.lifecycle.create, carried, "create", true)
         : undefined;
     object.rememberArguments(carried);
-    return () => construct(object, args);
+    return bringUp(() => construct(object, args));
   }
   if (options.state) {
     const same = version === options.state.version;
@@ -66,5 +81,5 @@ export async function unpack(
   }
   object.timers?.unpack(carried.timers ?? []);
   object.subscriptions?.unpack(carried.subscriptions ?? []);
-  return async () => void (await wake(object));
+  return bringUp(() => wake(object));
 }

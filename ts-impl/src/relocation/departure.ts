@@ -126,7 +126,7 @@ export class Departure {
 
   /** Runs the last turns here, members first, and packs what they leave. */
   private async takeLeave(): Promise<Uint8Array> {
-    const { env, executor, node } = this.home;
+    const { env, executor, node, sessions } = this.home;
     for (const object of [...this.objects].reverse()) {
       const { options } = object.type;
       if (!object.activated || !(options.deactivate ?? options.activate)) continue;
@@ -137,7 +137,11 @@ export class Departure {
     const senders = this.objects.filter(({ unsent }) => unsent !== undefined);
     await env.progress.until(() => senders.every(({ unsent }) => unsent === 0), env.timeouts.sendMs);
     if (senders.length > 0)
-      await sync(executor.invoker.scope.outbox, [node.local, ...node.peers], env.timeouts.sendMs / 4);
+      await sync(executor.invoker.scope.outbox, [node.local, ...node.peers], env.timeouts.sendMs);
+    await sessions.flush(
+      this.objects.map(({ session }) => session),
+      env.timeouts.handshakeMs,
+    );
     return pack(this.objects);
   }
 

@@ -2,6 +2,12 @@
 /* eslint-disable */
 import * as $ from "spotwire/codec";
 import { type PayloadFormat, type TargetKind } from "./message.js";
+import {
+  $readSessionBinding,
+  $writeSessionBinding,
+  type SessionBinding,
+  type SessionBindingInput,
+} from "./session.js";
 
 /** Tells the target that the source has given a move up. */
 export interface Cancel {
@@ -39,6 +45,8 @@ export interface Carried {
   recreate: boolean;
   timers?: CarriedTimer[] | undefined;
   subscriptions?: CarriedSubscription[] | undefined;
+  /** An Actor's client. */
+  session?: SessionBinding | undefined;
 }
 
 /** A {@link Carried} to encode. */
@@ -49,6 +57,8 @@ export interface CarriedInput {
   recreate?: boolean | undefined;
   timers?: readonly CarriedTimerInput[] | undefined;
   subscriptions?: readonly CarriedSubscriptionInput[] | undefined;
+  /** An Actor's client. */
+  session?: SessionBindingInput | undefined;
 }
 
 /** What one object takes along. */
@@ -279,16 +289,19 @@ export function $writeCarried(w: $.Writer, value: CarriedInput, depth: number, p
     const recreate = value.recreate;
     const timers = value.timers;
     const subscriptions = value.subscriptions;
-    const table = w.startTable(5, 18, 4, depth);
+    const session = value.session;
+    const table = w.startTable(6, 22, 4, depth);
     const payload$at = payload != null ? w.field(0, 4) : 0;
     const timers$at = timers != null ? w.field(3, 4) : 0;
     const subscriptions$at = subscriptions != null ? w.field(4, 4) : 0;
+    const session$at = session != null ? w.field(5, 4) : 0;
     if (format !== undefined && format !== 0) w.uint8(w.field(1, 1), format, ".format");
     if (recreate !== undefined && recreate !== false) w.bool(w.field(2, 1), recreate, ".recreate");
     w.endTable();
     if (payload != null) w.link(payload$at, w.bytes(payload, 4, ".payload"));
     if (timers != null) w.link(timers$at, $writeVector$$CarriedTimer(w, timers, 4, depth, ".timers"));
     if (subscriptions != null) w.link(subscriptions$at, $writeVector$$CarriedSubscription(w, subscriptions, 4, depth, ".subscriptions"));
+    if (session != null) w.link(session$at, $writeSessionBinding(w, session, depth + 1, ".session"));
     return table;
   } catch (error) {
     throw $.within(error, path);
@@ -305,6 +318,7 @@ export function $readCarried(r: $.Reader, table: number, depth: number): Carried
     recreate: (at = slots > 2 ? r.field(table, vtable, 2, 1) : 0) ? r.bool(at) : false,
     timers: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? $readList$$CarriedTimer(r, at + 4, r.vector(at, 4), depth) : undefined,
     subscriptions: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? $readList$$CarriedSubscription(r, at + 4, r.vector(at, 4), depth) : undefined,
+    session: (at = slots > 5 ? r.pointer(table, vtable, 5) : 0) ? $readSessionBinding(r, at, depth + 1) : undefined,
   };
 }
 
