@@ -46,6 +46,23 @@ describe("links", () => {
     expect(await failureOf(host.node(Who, "world", first.rid).who())).to.include({ code: "NotFound" });
   });
 
+  for (const [index, lane] of ["application", "completion"].entries()) {
+    it(`reports each lane as up by its own name, and only the ${lane} lane as down when that is lost`, async () => {
+      const host = await startHost();
+      const { lanes } = await rawPeer(endpointOf(host));
+      await until(() => peersOf(host).length === 1);
+      lanes[index].close();
+      await until(() => peersOf(host).length === 0);
+
+      const link = { type: "lane", mesh: "world", rid: "raw" };
+      expect(eventsOf(host, "lane")).to.deep.equal([
+        { ...link, lane: "application", up: true },
+        { ...link, lane: "completion", up: true },
+        { ...link, lane, up: false },
+      ]);
+    });
+  }
+
   it("notices at once that a dialer was killed, and fails what it owed", async () => {
     const host = await startHost({ channels: [Echo] }, { timeouts: { pingMs: 500_000, deadMs: 1_000_000 } });
     const { child } = await startProcess("echo-process.js", { mesh: { peers: [endpointOf(host)] } });
