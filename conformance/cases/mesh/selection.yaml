@@ -11,7 +11,7 @@ cases:
 
   - name: does not choose but can call directly a peer that
     rules: [CH-2, CH-6, SD-1]
-    each:
+    each: &ineligible
       is Preparing: { state: Preparing }
       is Draining: { state: Draining }
       is Stopped: { state: Stopped }
@@ -28,6 +28,15 @@ cases:
         times: 4
       - a.tell: { rid: p }
       - p.expect: { Routed: { kind: Node } }
+
+  - name: does not fall back on its only peer if that
+    rules: [CH-2, CH-4]
+    each: *ineligible
+    steps:
+      - a.start: { settings: { send_timeout_ms: 50 } }
+      - p.join: { to: a, node: $it }
+      - { a.tell: null, fails: { code: Unavailable, not_run: true } }
+      - p.quiet: Routed
 
   - name: spreads the calls of each round and does not bunch them
     rules: [CH-3]

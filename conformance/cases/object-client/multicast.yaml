@@ -19,6 +19,16 @@ cases:
       - p.expect: &two { Multicast: { sequence: "2", json: 1 } }
       - [q.expect: *one, q.expect: *two, p.quiet: Multicast, q.quiet: Multicast]
 
+  - name: sends one frame to a node that has several Spots
+    rules: [MC-2]
+    steps:
+      - *publisher
+      - p.listen: { node: { <<: *listens, role: Server } }
+      - [p.register: null, p.admit: null, p.claim: { spot: x }, p.claim: { spot: y }]
+      - [a.tell: { spot: x }, a.tell: { spot: y }, { p.expect: Routed, times: 2 }]
+      - a.multicast:
+      - [p.expect: Multicast, p.quiet: Multicast]
+
   - name: leaves out a node that
     rules: [MC-1, CH-2]
     each:
