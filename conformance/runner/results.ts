@@ -17,6 +17,8 @@ export interface Result extends Pick<Case, "id" | "profile" | "title" | "rules">
   ms: number;
   /** Why it failed or was skipped. */
   reason?: string;
+  /** The adapter exited, hung or wrote nonsense, so the case says nothing of its rules. */
+  adapterBroke?: true;
   /** Absent if it passed or never ran. */
   evidence?: Evidence;
 }

@@ -142,7 +142,7 @@ class Run {
     one: Planned,
     failure: Failure | undefined,
     adapters: Adapter[],
-  ): Pick<Result, "status" | "reason" | "evidence"> {
+  ): Pick<Result, "status" | "reason" | "evidence" | "adapterBroke"> {
     const expected = this.options.expectedFailures?.some((pattern) => fits(one.id, pattern));
     if (!failure)
       return expected
@@ -155,8 +155,9 @@ class Run {
         ? "a SHOULD is not followed"
         : undefined;
     // Nothing excuses a broken adapter.
-    if (!excuse || adapters.some(({ fault }) => fault))
-      return { status: "failed", reason: failure.reason, evidence };
+    if (adapters.some(({ fault }) => fault))
+      return { status: "failed", reason: failure.reason, evidence, adapterBroke: true };
+    if (!excuse) return { status: "failed", reason: failure.reason, evidence };
     return { status: "skipped", reason: `${excuse}: ${failure.reason}`, evidence };
   }
 

@@ -1,0 +1,31 @@
+import type { Fault } from "./fault.js";
+import { clientserver } from "./profiles/clientserver.js";
+import { discovery } from "./profiles/discovery.js";
+import { fanout } from "./profiles/fanout.js";
+import { mesh } from "./profiles/mesh.js";
+import { objectClient } from "./profiles/object-client.js";
+import { objectServer } from "./profiles/object-server.js";
+import { security } from "./profiles/security.js";
+import { wire } from "./profiles/wire.js";
+
+export interface Listed extends Fault {
+  /** It must be caught within this profile, since an implementation may declare no other that has the rule. */
+  readonly profile: string;
+}
+
+export const faults: readonly Listed[] = Object.entries({
+  wire,
+  mesh,
+  security,
+  discovery,
+  clientserver,
+  fanout,
+  "object-client": objectClient,
+  "object-server": objectServer,
+}).flatMap(([profile, list]) => list.map((fault) => ({ ...fault, profile })));
+
+export function faultNamed(name: string | undefined): Listed {
+  const found = faults.find((fault) => fault.name === name);
+  if (!found) throw new Error(`there is no fault "${name}"; see conformance/faults/profiles`);
+  return found;
+}
