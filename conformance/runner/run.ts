@@ -162,11 +162,13 @@ class Run {
   }
 
   #rerun(...flags: string[]): string {
-    const { command, mixed } = this.options;
+    const { command, mixed, timeoutMs } = this.options;
     const words = [
+      "npx",
       "spotwire",
       "conformance",
       ...flags,
+      ...(timeoutMs ? ["--timeout", String(timeoutMs / 1000)] : []),
       ...(mixed ? ["--against", "typescript"] : []),
       ...(command ? ["--", ...command] : []),
     ];

@@ -36,6 +36,9 @@ describe("a conformance run", () => {
     const report = await run({ command: fake("deaf"), timeoutMs: 1, patterns: ["vectors"] });
     expect(report.results.filter(({ evidence }) => evidence)).to.have.length(5);
     expect(reasons(report).at(-1)).to.equal("not run: 5 cases in a row timed out");
+    const [{ evidence }] = report.results;
+    expect(evidence).to.include({ expected: evidence.step, actual: "nothing" });
+    expect(evidence.rerun).to.contain(" --timeout 0.001 -- ");
   });
 
   it("starts an adapter that crashes three more times, and shows its last words", async () => {
@@ -81,7 +84,7 @@ describe("a conformance run", () => {
     expect(evidence.step).to.contain('"await":"request"');
     expect(evidence.transcript.join("\n")).to.match(/p <- Application Routed.*\n.*p -> Completion Reply/);
     expect(evidence.rerun).to.match(
-      new RegExp(`^spotwire conformance --case ${id} -- .*fake-adapter.js'? lying$`),
+      new RegExp(`^npx spotwire conformance --case ${id} -- .*fake-adapter.js'? lying$`),
     );
   });
 

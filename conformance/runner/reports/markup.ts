@@ -43,7 +43,7 @@ pre { overflow-x: auto; padding: .6rem; background: #8881 }
 function htmlCase(result: Result): string {
   const line = `<b class="${result.status}">${result.status}</b> ${escape(result.title)}`;
   if (result.status === "passed") return `<p>${line}</p>`;
-  return `<details><summary>${line}</summary><pre>${escape(`${result.id}\n${explain(result)}`)}</pre></details>`;
+  return `<details${result.status === "failed" ? " open" : ""}><summary>${line}</summary><pre>${escape(`${result.id}\n${explain(result)}`)}</pre></details>`;
 }
 
 function htmlRule([id, results]: [string, Result[]]): string {

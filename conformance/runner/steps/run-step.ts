@@ -76,7 +76,9 @@ async function runStep(scene: Scene, step: Step): Promise<void> {
   const timeout = new Promise<never>((_, reject) => {
     if (actionOf(step).verb in blocks) return;
     const message = `it had not happened after ${scene.timeoutMs / 1000} s`;
-    const expire = (): void => reject(Object.assign(new CaseFailure(message), { timedOut: true }));
+    const difference = { expected: step.fails ?? step.gives ?? step, actual: undefined };
+    const expire = (): void =>
+      reject(Object.assign(new CaseFailure(message, difference), { timedOut: true }));
     timer = setTimeout(expire, scene.timeoutMs + GRACE_MS);
   });
   try {
