@@ -6,6 +6,7 @@ import type { Body, BodyInput } from "../ts-impl/src/wire/generated/frame.js";
 import { NodeInfo } from "../ts-impl/src/wire/generated/handshake.js";
 import { Routed } from "../ts-impl/src/wire/generated/message.js";
 import * as objects from "../ts-impl/src/wire/generated/objects.js";
+import * as relocation from "../ts-impl/src/wire/generated/relocation.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -87,7 +88,10 @@ export function withSchemaDefaults(frame: FrameJson): FrameJson {
 }
 
 /** The tables that travel on their own: in the store, or as a payload. */
-const tables = { NodeInfo, Routed, ...objects } as unknown as Record<string, TableCodec<unknown, unknown>>;
+const tables = { NodeInfo, Routed, ...objects, ...relocation } as unknown as Record<
+  string,
+  TableCodec<unknown, unknown>
+>;
 
 export function readTable(name: string, bytes: Uint8Array): Fields {
   return tableToJson(name, tables[name]!.decode(bytes));

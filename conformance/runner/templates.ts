@@ -12,6 +12,7 @@ const functions: Record<string, (argument: never) => unknown> = {
   $pairs: (count: number) => Object.fromEntries(range(count).map((index) => [`k${index}`, "v"])),
   $sum: (terms: number[]) => terms.reduce((sum, term) => sum + term),
   $join: (parts: (string | number)[]) => parts.join(""),
+  $concat: (lists: unknown[][]) => lists.flat(),
 };
 
 /** The value at a path such as `json.tag` or `nodes.0`. A `*` stands for each item of a list. */

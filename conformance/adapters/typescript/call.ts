@@ -31,6 +31,7 @@ export interface Call {
   bytes?: string;
   metadata?: Record<string, string>;
   timeout_ms?: number;
+  idempotency_key?: string;
 }
 
 type Json = Codec<unknown>;
@@ -59,7 +60,12 @@ export async function makeCall(caller: Clients, call: Call, signal?: AbortSignal
     call.bytes === undefined ? [typed(), call.json] : [bytes, Buffer.from(call.bytes, "base64")];
   const method = call.one_way ? oneWay(codec) : request(codec, codec, typed<unknown>());
   const client = clientOf(caller, call, { [call.packet]: method });
-  const options = { metadata: call.metadata, timeoutMs: call.timeout_ms, signal };
+  const options = {
+    metadata: call.metadata,
+    timeoutMs: call.timeout_ms,
+    idempotencyKey: call.idempotency_key,
+    signal,
+  };
   const result: unknown = await client[call.packet]!(payload, options);
   return result instanceof Uint8Array ? { bytes: Buffer.from(result).toString("base64") } : { json: result };
 }

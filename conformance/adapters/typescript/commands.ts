@@ -45,6 +45,8 @@ export class Commands {
         "fanout",
         "object-client",
         "object-server",
+        "relocation",
+        "durability",
       ],
     };
   }
@@ -158,6 +160,14 @@ export class Commands {
     // A ref is no address, so only these of its fields matter.
     const object = generation === undefined ? id : { id, type, generation, mesh: "", rid: "" };
     return { found: await this.#manager(command).destroy(objectContract(type), object, { timeoutMs }) };
+  }
+
+  relocate(command: To<{ timeout_ms?: number }>): Promise<object> {
+    return this.#find(command).host.relocate({ timeoutMs: command.timeout_ms });
+  }
+
+  drain(command: To<{ timeout_ms?: number }>): Promise<object> {
+    return this.#find(command).host.drain({ timeoutMs: command.timeout_ms });
   }
 
   open(command: To<{ gate: string }>): void {

@@ -139,6 +139,8 @@ export function hostConfig(
       renewMs: settings.renew_interval_ms,
       leaseMarginMs: settings.lease_margin_ms,
       routeCacheMs: settings.route_cache_ms,
+      followMs: settings.follow_ms,
+      receiptMs: settings.receipt_ms,
     },
     limits: {
       messageBytes: settings.message_bytes,
@@ -150,6 +152,8 @@ export function hostConfig(
       handlersInFlight: settings.handlers_in_flight,
       mailboxBytes: settings.mailbox_bytes,
       multicastsInFlight: settings.multicasts_in_flight,
+      movedStateBytes: settings.moved_state_bytes,
+      durableStateBytes: settings.durable_state_bytes,
     },
   };
 }

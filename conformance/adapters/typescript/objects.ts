@@ -25,6 +25,9 @@ export interface ObjectType {
   limit?: number;
   execution?: string;
   idle_ms?: number;
+  state_version?: number;
+  migrate?: "succeed" | "fail";
+  durable?: boolean;
   subscribe?: { channel: string; topic?: string };
   hooks?: Partial<Record<string, Script>>;
 }
@@ -58,15 +61,25 @@ function define(scripts: Scripts, type: Omit<ObjectType, "class"> & { class: Cla
   const describe = (ctx: AnyContext & Hosting): object => ({
     id: ctx.id,
     calls: ++ctx.state.calls,
+    kept: ctx.state.kept,
+    migrated_from: ctx.state.migrated_from,
     spot: isActor ? ctx.spotId : undefined,
     members: hasMembers ? ctx.members.map(({ id }) => id) : undefined,
   });
+  const migrate = (old: unknown, version: number): Memory => {
+    if (type.migrate === "fail") throw new Error("the migration fails");
+    return { ...(old as Memory), migrated_from: version };
+  };
   const options = {
     relocation: lowerFirst(type.relocation),
     limit: type.limit,
     execution: lowerFirst(type.execution),
     idleMs: type.idle_ms,
-    state: state<Memory>({ version: 1 }),
+    state: state<Memory>({
+      version: type.state_version ?? 1,
+      durable: type.durable,
+      migrate: type.migrate && migrate,
+    }),
     handlers: handlers(scripts, isActor ? "Actor" : "Spot", describe),
     async create(ctx: AnyContext, json?: Script): Promise<Memory> {
       await hook("create", ctx, { json }, json);
@@ -83,6 +96,7 @@ function define(scripts: Scripts, type: Omit<ObjectType, "class"> & { class: Cla
         handlers: { tell: handlers(scripts, "Multicast").tell },
       },
     },
+    ...(type.state_version && { activate: (ctx: AnyContext) => hook("activate", ctx, {}) }),
     ...(isActor && {
       joinEnded: (ctx: AnyContext, { spotId, error }: JoinResult) =>
         hook("join_ended", ctx, { spot: spotId, code: error?.code }),

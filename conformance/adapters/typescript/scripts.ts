@@ -5,6 +5,8 @@ import { describe } from "./errors.js";
 export interface Script {
   tag?: unknown;
   scribble?: boolean;
+  keep?: unknown;
+  spoil?: boolean;
   hold?: string;
   call?: Call;
   yield?: Call;
@@ -24,6 +26,9 @@ export interface Script {
 /** What a scripted object remembers. */
 export interface Memory {
   calls: number;
+  kept?: unknown;
+  spoiled?: unknown;
+  migrated_from?: number;
   tick?: Script | undefined;
 }
 
@@ -61,6 +66,8 @@ export class Scripts {
     const ctx = context as AnyContext;
     const { tag, hold, call, yield: yielded, timer, reject, fail, fill } = script;
     if (script.scribble) Reflect.set(script, "tag", "scribbled");
+    if (script.keep !== undefined) ctx.state.kept = script.keep;
+    if (script.spoil) ctx.state.spoiled = new Map();
     if (hold !== undefined && !this.#allOpen) {
       const cancelled = (): void => this.emit("cancelled", { json: script });
       ctx.signal.addEventListener("abort", cancelled);

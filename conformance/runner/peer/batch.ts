@@ -9,9 +9,9 @@ import { CaseFailure } from "../failures.js";
 export const LANES = ["Application", "Completion"] as const;
 export type Lane = (typeof LANES)[number];
 
-/** FR-10. */
+/** FR-10. Cases have names of their own for the runtime's Routed frames. */
 export function lanesOf(kind: string): readonly Lane[] {
-  if (["Routed", "Multicast", "Sealed"].includes(kind)) return ["Application"];
+  if (["Routed", "Multicast", "Sealed", "Marker", "Control", "Sync"].includes(kind)) return ["Application"];
   if (kind === "Beacon") return [];
   return ["Reply", "Credit", "Update", "Pause", "Reroute"].includes(kind) ? ["Completion"] : LANES;
 }
@@ -39,7 +39,7 @@ export function readBatch(bytes: Uint8Array): WireFrame[] {
           kind,
           fields,
           offset,
-          cost: kind === "Routed" || kind === "Multicast" ? length + 256 : 0,
+          cost: (kind === "Routed" && fields.kind !== "Control") || kind === "Multicast" ? length + 256 : 0,
         });
       }
       offset += length;

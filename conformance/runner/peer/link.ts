@@ -10,8 +10,24 @@ export function tableOf(name: string, { payload }: Fields): Fields {
   return readTable(name, Buffer.from(payload as string, "base64"));
 }
 
-/** A frame as a case sees it: its fields, with `json` or a Destroy's `table`, `cost` and its `index` on the lane. */
-export function view({ fields, cost }: WireFrame, index?: number): Fields {
+/** The table in a request, by its operation or, for Control, its packet. */
+const TABLES: Partial<Record<string, string>> = {
+  Destroy: "Destroy",
+  Marker: "Flush",
+  offer: "Offer",
+  chunk: "Chunk",
+  cancel: "Cancel",
+};
+
+/** The runtime's own requests may come at many times (RL-14, RL-15), so they are kept apart from the calls that a case expects. */
+function filedAs({ kind, fields }: WireFrame): string {
+  if (kind !== "Routed") return kind;
+  if (fields.kind === "Control") return fields.packet === "sync" ? "Sync" : "Control";
+  return fields.operation === "Marker" ? "Marker" : kind;
+}
+
+/** A frame as a case sees it: its fields, with `json` or `table`, `cost` and its `index` on the lane. */
+export function view({ fields, cost }: Pick<WireFrame, "fields" | "cost">, index?: number): Fields {
   let json: unknown;
   try {
     if (fields.format === "Json")
@@ -19,10 +35,10 @@ export function view({ fields, cost }: WireFrame, index?: number): Fields {
   } catch {
     // An empty or broken payload has no `json`.
   }
-  const table =
-    fields.operation === "Destroy" && fields.format === "FlatBuffers"
-      ? tableOf("Destroy", fields)
-      : undefined;
+  const name = TABLES[(fields.kind === "Control" ? fields.packet : fields.operation) as string];
+  // A Flush is known by its payload alone.
+  const isTable = fields.payload && (fields.format === "FlatBuffers" || name === "Flush");
+  const table = name && isTable ? tableOf(name, fields) : undefined;
   return { ...fields, json, table, cost: cost || undefined, index };
 }
 
@@ -36,7 +52,7 @@ class LaneState {
   muted = false;
 }
 
-/** The scripted end of a link. By itself it only answers pings and Markers, and audits what the host sends. */
+/** The scripted end of a link. By itself it only answers pings, Markers and `sync`, and audits what the host sends. */
 export class Link {
   /** The host's state, as it last announced it. */
   state: unknown;
@@ -79,10 +95,9 @@ export class Link {
     // The second lane's Hello or Accept may come after an Update.
     if (kind === "Update") this.state = fields.state;
     else this.state ??= valueAt(fields, "node.state");
-    // A host may send one whenever a route changes (OB-11), so it is kept apart from the calls that a case expects.
-    const isMarker = kind === "Routed" && fields.operation === "Marker";
-    state.inbox.push({ kind: isMarker ? "Marker" : kind, frame: seen });
-    if (isMarker && state.talking && !state.muted)
+    const filed = filedAs(frame);
+    state.inbox.push({ kind: filed, frame: seen });
+    if (["Marker", "Sync"].includes(filed) && state.talking && !state.muted)
       this.send("Completion", [writeFrame("Reply", { call_id: fields.call_id })]);
     if (kind === "Ping" && fields.id !== 0 && state.talking && !state.muted)
       this.send(lane, [writeFrame("Pong", fields)]);
@@ -119,7 +134,7 @@ export class Link {
       if (found.kind !== kind)
         throw new CaseFailure("the host ended the link", { expected: kind, actual: { Reject: found.frame } });
       inbox.splice(at, 1);
-      if (kind === "Routed") this.lastCallId = found.frame.call_id;
+      if (["Routed", "Control", "Marker", "Sync"].includes(kind)) this.lastCallId = found.frame.call_id;
       return found.frame;
     });
   }

@@ -5,6 +5,7 @@ import { demand } from "../patterns.js";
 import type { Scene } from "../scene.js";
 import { evaluate, valueAt } from "../templates.js";
 import { hostVerb } from "./host.js";
+import { moveVerbs } from "./moves.js";
 import { peerVerbs } from "./peer.js";
 import { runnerVerbs } from "./runner.js";
 import { actionOf, flatten, type Action, type Step, type Verbs } from "./step.js";
@@ -24,7 +25,9 @@ export const blocks: Record<string, (scene: Scene, steps: Step[], count?: number
 };
 
 export function findVerb({ actor, verb }: Action): Verbs[string] | undefined {
-  return actor === "host" ? hostVerb(verb) : { peer: peerVerbs, runner: runnerVerbs }[actor][verb];
+  return actor === "host"
+    ? hostVerb(verb)
+    : { peer: { ...peerVerbs, ...moveVerbs }, runner: runnerVerbs }[actor][verb];
 }
 
 async function perform(scene: Scene, step: Step, signal?: AbortSignal): Promise<unknown> {

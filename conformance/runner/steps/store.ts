@@ -7,7 +7,13 @@ import { withDefaults } from "../templates.js";
 import { MESH, objectOf } from "./defaults.js";
 import type { Stage, Verbs } from "./step.js";
 
-const FENCE = 1;
+export const FENCE = 1;
+
+/** The fields of an object's key (ST-2). */
+export async function recordOf({ scene: { store } }: Stage, given: Fields): Promise<Record<string, string>> {
+  const { client } = await store.redis.open();
+  return client.hgetall(store.keys.object(objectOf(given)));
+}
 
 export const storeVerbs: Verbs = {
   store({ scene: { store } }, { lease_ms, declared }: { lease_ms?: number; declared?: boolean }) {
@@ -33,6 +39,13 @@ export const storeVerbs: Verbs = {
         node: readTable("NodeInfo", body!),
       }))
       .sort((left, right) => left.rid.localeCompare(right.rid));
+  },
+
+  async saved(stage, given: Fields) {
+    const { savedVersion, savedState } = await recordOf(stage, given);
+    return savedState === undefined
+      ? {}
+      : { version: Number(savedVersion), json: JSON.parse(savedState) as unknown };
   },
 
   async stored({ scene: { store } }, given: Fields) {
@@ -78,7 +91,7 @@ export const ownerVerbs: Verbs = {
     );
   },
 
-  async claim(stage, { ready = true, inbox, ...given }: Fields) {
+  async claim(stage, { ready = true, inbox, saved, ...given }: Fields) {
     const { keys } = stage.scene.store;
     const object = objectOf(given);
     const own = [keys.object(object), keys.inbox(object)];
@@ -86,6 +99,8 @@ export const ownerVerbs: Verbs = {
     const place = [(given.mesh as string | undefined) ?? MESH, stage.subject];
     await write(stage, "claim", own, [...owned, object.type, "first", ...place, 0, 0, 0]);
     const entry = inbox ? [600_000, writeTable("Routed", inbox as Fields)] : ["", ""];
-    if (ready) await write(stage, "ready", own, [...owned, "", "", ...entry]);
+    const { version = "", json } = (saved ?? {}) as Fields;
+    if (ready)
+      await write(stage, "ready", own, [...owned, version as number, JSON.stringify(json) ?? "", ...entry]);
   },
 };
