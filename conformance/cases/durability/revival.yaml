@@ -95,3 +95,13 @@ cases:
       - { a.destroy: { actor: x }, gives: { found: true } }
       - { stored: { actor: x }, gives: false }
       - { a.call: { actor: x }, fails: NotFound }
+
+  - name: an object is stored once it has moved to a host where it is durable and it
+    rules: [DU-1, RL-9]
+    each:
+      carried its state: [{ json: { calls: 4 } }, 1, 4]
+      had no state: [{}, 0, 0]
+    steps:
+      - [*a, p.join: a, p.claim: { actor: x }, p.offer: { objects: [{ actor: x, state_version: $it.1 }] }]
+      - [p.hand_over: [$it.0], p.flush: { actor: x }, p.call: { actor: x, packet: echo, payload: AQ== }]
+      - { saved: { actor: x }, gives: { version: 1, json: { calls: $it.2 } } }

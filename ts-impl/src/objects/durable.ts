@@ -24,6 +24,8 @@ export function encodeState(object: LiveObject, limit: "durableStateBytes" | "mo
 export class Durable {
   /** What the store has, or will have once the object is Ready. */
   saved: Saved | undefined;
+  /** It has moved here, from a node where it may not have been durable, so the store may lack `saved`. */
+  unwritten = false;
   private output: (() => void)[] = [];
 
   constructor(private readonly object: LiveObject) {}
@@ -43,10 +45,11 @@ export class Durable {
     const { lease, store } = object.home.location;
     try {
       const saved = encodeState(object, "durableStateBytes");
-      if (receipt || Buffer.compare(saved.state, this.saved!.state) !== 0) {
+      if (receipt || this.unwritten || Buffer.compare(saved.state, this.saved!.state) !== 0) {
         const { outcome } = await lease.write((writer) => store.save(writer, object.owned, saved, receipt));
         if (outcome !== "done") throw notRun("Unavailable", `"${object.slot.id}" is no longer on this host`);
         this.saved = saved;
+        this.unwritten = false;
       }
     } catch (error) {
       await this.rollBack();
@@ -63,6 +66,7 @@ export class Durable {
   }
 
   release(): void {
+    if (this.unwritten) return;
     for (const send of this.output.splice(0)) send();
   }
 }

@@ -7,7 +7,7 @@ import type { Peer } from "../mesh/peer.js";
 import { install, newToken, open } from "../objects/birth.js";
 import { abandon, dismantle } from "../objects/ending.js";
 import type { Home } from "../objects/home.js";
-import { Abandoned, logFailure } from "../objects/hook-turn.js";
+import { Abandoned, logFailure, notify } from "../objects/hook-turn.js";
 import { admit, tellJoinEnded } from "../objects/join.js";
 import { Letter } from "../objects/letter.js";
 import type { LiveObject } from "../objects/live-object.js";
@@ -242,6 +242,8 @@ export class Arrival {
       try {
         await bringUps[index]!();
         if (object.status === "creating") open(object);
+        // RL-9: a turn ends with a save, and this one comes before any message's.
+        if (object.durable) void notify(object, "save", () => {});
       } catch (error) {
         logFailure(object, "create", error);
         if (object === root) for (const member of members) enter(this.home.entry, member);

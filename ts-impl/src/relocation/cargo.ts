@@ -57,6 +57,7 @@ export async function unpack(
 ): Promise<() => Promise<void>> {
   const { options, contract } = object.type;
   const { format, payload = NO_BYTES } = carried;
+  if (object.durable) object.durable.unwritten = true;
   const bringUp = (hooks: () => Promise<unknown>) => async (): Promise<void> => {
     object.home.sessions.restore(object, carried.session);
     await hooks();
@@ -68,7 +69,7 @@ export async function unpack(
         ? await decodePayload(contract.lifecycle.create, carried, "create", true)
         : undefined;
     object.rememberArguments(carried);
-    return bringUp(() => construct(object, args));
+    return bringUp(() => construct(object, args).then(() => object.durable?.adopt()));
   }
   if (options.state) {
     const same = version === options.state.version;
