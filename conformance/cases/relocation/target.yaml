@@ -136,3 +136,11 @@ cases:
     steps:
       - *ready
       - r.call: { actor: nobody, operation: Marker, packet: marker }
+
+  - name: an object that is still being brought up is reasserted as Ready
+    rules: [RL-9, OW-9]
+    steps:
+      - a.start: { role: Server, types: { player: { <<: *kept, hooks: { activate: { hold: gate } } } } }
+      - [*p, *offer, *hand-over, a.saw: { hook: activate, id: x }, wipe: null]
+      - [a.saw: { script: reassert }, a.open: gate, p.flush: { actor: x }, r.call: { actor: x }]
+      - { owner: { actor: x }, gives: { state: ready, rid: $a.rid } }

@@ -11,7 +11,9 @@ const BATCH = 250;
 
 export function holdingOf(object: LiveObject): Holding {
   const { mesh, rid, generation } = object.ref;
-  const state = object.status as Holding["state"];
+  const state = (
+    object.arrived && object.status === "creating" ? "ready" : object.status
+  ) as Holding["state"];
   return {
     ...object.owned,
     state,

@@ -40,6 +40,8 @@ export class LiveObject {
   /** RL-10: a move of it may be committed at any moment, so this host does not know whether it is the owner. */
   inDoubt = false;
   moved = false;
+  /** RL-9: it came by a move, so the store has it as Ready even while it is being brought up. */
+  arrived = false;
   /** Its one-way calls that wait to be accepted. Undefined if it has never made one. */
   unsent: number | undefined;
   /** RL-17: by publisher, the last multicast event that it had before it moved here. */

@@ -162,7 +162,7 @@ export class Arrival {
     const { home, places } = this;
     const { joining } = this.offer;
     const objects = places.map(({ type, slot, token, offered }) =>
-      Object.assign(install(type, slot, token, offered.generation), { inDoubt: true }),
+      Object.assign(install(type, slot, token, offered.generation), { inDoubt: true, arrived: true }),
     );
     const bringUps: (() => Promise<void>)[] = [];
     try {
