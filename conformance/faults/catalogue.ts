@@ -1,10 +1,12 @@
 import type { Fault } from "./fault.js";
 import { clientserver } from "./profiles/clientserver.js";
 import { discovery } from "./profiles/discovery.js";
+import { durability } from "./profiles/durability.js";
 import { fanout } from "./profiles/fanout.js";
 import { mesh } from "./profiles/mesh.js";
 import { objectClient } from "./profiles/object-client.js";
 import { objectServer } from "./profiles/object-server.js";
+import { relocation } from "./profiles/relocation.js";
 import { security } from "./profiles/security.js";
 import { wire } from "./profiles/wire.js";
 
@@ -22,6 +24,8 @@ export const faults: readonly Listed[] = Object.entries({
   fanout,
   "object-client": objectClient,
   "object-server": objectServer,
+  relocation,
+  durability,
 }).flatMap(([profile, list]) => list.map((fault) => ({ ...fault, profile })));
 
 export function faultNamed(name: string | undefined): Listed {
