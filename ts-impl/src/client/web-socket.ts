@@ -18,11 +18,12 @@ const MESSAGE_TOO_BIG = 1009;
 export function overWebSocket(socket: WebSocketLike, handler: ConnectionHandler): Connection {
   const early: Uint8Array[] = [];
   let failure: string | undefined;
-  socket.binaryType = "arraybuffer";
+  // `ws` gives Buffers as it is, and would copy each to make an ArrayBuffer.
+  if (!socket.terminate) socket.binaryType = "arraybuffer";
   socket.addEventListener("open", () => early.splice(0).forEach((packet) => socket.send(packet)));
-  socket.addEventListener("message", ({ data }: { data?: ArrayBuffer | string }) =>
+  socket.addEventListener("message", ({ data }: { data?: ArrayBuffer | Uint8Array | string }) =>
     typeof data === "object"
-      ? handler.packet(new Uint8Array(data))
+      ? handler.packet(data instanceof Uint8Array ? data : new Uint8Array(data))
       : handler.malformed("protocolError", "a text message came"),
   );
   // A browser does not say why a connection failed.

@@ -59,7 +59,18 @@ export interface Limits {
 }
 
 const KiB = 1024;
-const MiB = 1024 * KiB;
+const MiB = 1024 * 1024;
+
+// Calls that are marked so, unlike products, let a bundler leave these defaults out of a browser's client.
+/* @__NO_SIDE_EFFECTS__ */
+function kib(count: number): number {
+  return count * KiB;
+}
+
+/* @__NO_SIDE_EFFECTS__ */
+function mib(count: number): number {
+  return count * MiB;
+}
 
 export const DEFAULT_TIMEOUTS: Readonly<Timeouts> = {
   sendMs: 1_000,
@@ -81,18 +92,18 @@ export const DEFAULT_TIMEOUTS: Readonly<Timeouts> = {
 };
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
-  messageBytes: 16 * MiB,
-  metadataBytes: 4 * KiB,
-  windowBytes: 1 * MiB,
-  jobQueueBytes: 64 * MiB,
+  messageBytes: mib(16),
+  metadataBytes: kib(4),
+  windowBytes: mib(1),
+  jobQueueBytes: mib(64),
   // Each of these two holds sixteen of the largest messages, so that a burst is not an error.
-  waitingBytes: 256 * MiB,
-  unreadBytes: 256 * MiB,
+  waitingBytes: mib(256),
+  unreadBytes: mib(256),
   handlersInFlight: 1_024,
-  mailboxBytes: 4 * MiB,
+  mailboxBytes: mib(4),
   multicastsInFlight: 1_024,
-  movedStateBytes: 64 * MiB,
-  durableStateBytes: 1 * MiB,
+  movedStateBytes: mib(64),
+  durableStateBytes: mib(1),
 };
 
 /** What one gateway allows its clients. All but `connections` is for each session. */
@@ -117,13 +128,13 @@ export interface SessionLimits {
 export const DEFAULT_SESSION_LIMITS: Readonly<SessionLimits> = {
   connections: 10_000,
   loginMs: 10_000,
-  packetBytes: 64 * KiB,
+  packetBytes: kib(64),
   // An input for each frame of a 120 Hz screen fits, and so do five seconds of them at once.
   packetsPerSecond: 200,
   packetBurst: 1_000,
   requestsInFlight: 64,
-  queuedBytes: 128 * KiB,
-  unsentBytes: 1 * MiB,
+  queuedBytes: kib(128),
+  unsentBytes: mib(1),
 };
 
 /** Long enough to reload a page, or to go from Wi-Fi to a mobile network. */

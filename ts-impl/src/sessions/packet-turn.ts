@@ -70,7 +70,10 @@ class PacketHandlerContext extends SessionHookContext implements PacketContext, 
   }
 
   relay(actor?: BoundActor): Promise<Deferred> {
-    return this.#turn.relay(this, actor);
+    const relaying = this.#turn.relay(this, actor);
+    // Its failure has been counted, and a client can cause one, so nobody has to wait for it.
+    relaying.catch(() => {});
+    return relaying;
   }
 }
 
@@ -218,8 +221,10 @@ export class PacketTurn implements Job, Invocation {
         : each.id === (this.actor ?? each.id) && Object.hasOwn(each.contract.methods, packet),
     );
     if (!binding) {
-      this.answer(refused("NotFound", `the session is bound to no Actor that takes "${packet}"`));
-      return DEFERRED;
+      const message = `the session is bound to no Actor that takes "${packet}"`;
+      this.answer(refused("NotFound", message));
+      if (isRequest) return DEFERRED;
+      throw notRun("NotFound", message);
     }
     const { target, token } = binding;
     const { kind, input: codec } = this.bound.method;
@@ -238,11 +243,10 @@ export class PacketTurn implements Job, Invocation {
       rawPayloadOf(frame),
       options,
     );
+    sending
+      .then((raw) => isRequest && this.answer(rawOutcome(raw as RawPayload)))
+      .catch((error: unknown) => this.answer(this.relayFailure(error, binding)));
     if (!isRequest) await sending;
-    else
-      sending
-        .then((raw) => this.answer(rawOutcome(raw as RawPayload)))
-        .catch((error: unknown) => this.answer(this.relayFailure(error, binding)));
     return DEFERRED;
   }
 
@@ -259,7 +263,7 @@ export class PacketTurn implements Job, Invocation {
         ...(detail?.bytes && { format: FORMAT_TAGS[detail.format], payload: detail.bytes }),
       };
     if (code === "NotFound") binding.check();
-    env.monitor.log.debug({ err: error, sessionId: this.session.id, packet }, "a relayed request failed");
+    env.monitor.log.debug({ err: error, sessionId: this.session.id, packet }, "a relayed packet failed");
     return failed(code, `"${packet}" failed with ${code}`, errorId, notRun);
   }
 

@@ -63,27 +63,36 @@ export interface Replying<Output> {
   readonly deferred: Deferred;
 }
 
+type Answering<M> =
+  M extends RequestMethod<unknown, infer Output, infer Refusal>
+    ? Refusing<SentBy<Refusal>> & Replying<SentBy<Output>>
+    : unknown;
+type Answer<M> =
+  M extends RequestMethod<unknown, infer Output, unknown>
+    ? SentBy<Output> | Deferred | PromiseLike<SentBy<Output> | Deferred>
+    : unknown;
+
 /** One function for each method of the contract that a gateway exposes. */
 export type SessionHandlers<M extends Methods, Identity> = {
-  readonly [Packet in keyof M]: M[Packet] extends RequestMethod<infer Input, infer Output, infer Refusal>
-    ? (
-        ctx: PacketContext<Identity> & Refusing<SentBy<Refusal>> & Replying<SentBy<Output>>,
-        payload: ReceivedBy<Input>,
-      ) => SentBy<Output> | Deferred | PromiseLike<SentBy<Output> | Deferred>
-    : (ctx: PacketContext<Identity>, payload: ReceivedBy<M[Packet]["input"]>) => unknown;
+  // Inside a conditional type, the identity would be settled before `authenticate` had been looked at.
+  readonly [Packet in keyof M]: (
+    ctx: PacketContext<Identity> & Answering<M[Packet]>,
+    payload: ReceivedBy<M[Packet]["input"]>,
+  ) => Answer<M[Packet]>;
 };
 
 type Nobody = undefined | null | false;
+type Somebody<Identity> = Exclude<Identity, Nobody>;
 
 /** A session's hooks and handlers run one at a time, in order. */
 export interface SessionOptions<M extends Methods, Identity> {
   /** Says who the client is. It turns the client away with `ctx.reject`, or by returning anything falsy. */
-  authenticate(ctx: LoginContext, token: string): Identity | Nobody | PromiseLike<Identity | Nobody>;
+  authenticate(ctx: LoginContext, token: string): Identity | PromiseLike<Identity>;
   /** Runs before the client is welcomed, and is the usual place to bind. It may turn the client away too. */
-  connected?(ctx: NoInfer<SessionContext<Identity>> & Refusing<void>): unknown;
+  connected?(ctx: NoInfer<SessionContext<Somebody<Identity>>> & Refusing<void>): unknown;
   /** Runs last, for each session that was authenticated. */
-  disconnected?(ctx: NoInfer<SessionContext<Identity>>, disconnection: Disconnection): unknown;
-  readonly handlers: NoInfer<SessionHandlers<M, Identity>>;
+  disconnected?(ctx: NoInfer<SessionContext<Somebody<Identity>>>, disconnection: Disconnection): unknown;
+  readonly handlers: SessionHandlers<M, Somebody<Identity>>;
 }
 
 /** From {@link serveSessions}. */
@@ -103,5 +112,6 @@ export function serveSessions<M extends Methods, Identity>(
 
 /** A handler that passes its packets to the session's Actor. */
 export function relay(ctx: Pick<PacketContext, "relay">): Promise<Deferred> {
-  return ctx.relay();
+  // A one-way packet that could not be relayed is counted as a drop, and is no failure of this handler.
+  return ctx.relay().catch((): Deferred => DEFERRED);
 }

@@ -46,9 +46,17 @@ describe("a gateway's transports", () => {
       ).to.equal(undefined);
       await until(() => client.news.length > 0);
       expect(client.news).to.deep.equal(["127.0.0.1"]);
+      // Each of a WebSocket frame's three ways to give its length, at and around where they meet.
+      for (const length of [...range(140), ...range(100).map((n) => 65_450 + n)])
+        expect(await client.atGateway(() => "x".repeat(length))).to.have.length(length);
       if (!tls) return;
+      const plain = clientOf(host.endpointOf(Door).replace(/^\w+/, scheme === "wss" ? "ws" : "tcp"), "ann", {
+        reconnect: false,
+      });
+      expect((await plain.closed).reason).to.be.oneOf(["connectionLost", "packetTooLarge"]);
       const distrustful = clientOf(host, "ann", { reconnect: false });
       expect((await distrustful.closed).message).to.match(/self.signed/);
+      await until(() => gatewayOf(host).connections === 1);
     });
   }
 

@@ -59,6 +59,14 @@ describe("the limits on a client", () => {
     await until(() => gatewayOf(host).connections === 1 && host.snapshot().jobQueue.bytes === 0);
   });
 
+  it("counts a one-way packet that has no Actor to go to as a drop, and not as an error", async () => {
+    const host = await startGateway({ handlers: { note: (ctx) => void ctx.relay() } });
+    const { call } = await openClient(host);
+    await Promise.all([call.post(0), call.note(0), call.echo(0)]);
+    expect(host.snapshot().drops).to.deep.equal({ clientPacket: 2 });
+    expect(host.logs.filter(({ level }) => level === "error")).to.deep.equal([]);
+  });
+
   it("closes a connection whose packets are out of place", async () => {
     const host = await startGateway();
     const [early, twice, newer] = [

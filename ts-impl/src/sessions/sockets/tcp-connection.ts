@@ -2,9 +2,11 @@ import type { Duplex } from "node:stream";
 import type { ConnectionHandler } from "../../client/connection.js";
 import { overLimit } from "../../core/settings.js";
 import type { ClientConnection } from "../connection.js";
+import { framing } from "./framing.js";
 
 const PREFIX_BYTES = 4;
 const NOTHING = Buffer.alloc(0);
+const prefixed = framing((length) => [length, length >>> 8, length >>> 16, length >>> 24]);
 
 /** SS-1: each packet follows its length. Both ends use it. */
 export class TcpConnection implements ClientConnection {
@@ -36,10 +38,7 @@ export class TcpConnection implements ClientConnection {
   }
 
   send(packet: Uint8Array): void {
-    if (!this.socket.writable) return;
-    const framed = Buffer.allocUnsafe(PREFIX_BYTES + packet.length);
-    framed.set(packet, framed.writeUInt32LE(packet.length));
-    this.socket.write(framed);
+    if (this.socket.writable) this.socket.write(prefixed(packet));
   }
 
   setReading(reading: boolean): void {

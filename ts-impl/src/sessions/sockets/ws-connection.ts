@@ -1,6 +1,16 @@
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import type { ClientConnection, ClientHandler } from "../connection.js";
+import { framing } from "./framing.js";
+
+const FINAL_BINARY = 0x82;
+
+/** RFC 6455, section 5.2: a whole binary message from a server, which is not masked. */
+const binaryFrame = framing((length) => {
+  if (length < 126) return [FINAL_BINARY, length];
+  if (length < 65_536) return [FINAL_BINARY, 126, length >>> 8, length];
+  return [FINAL_BINARY, 127, 0, 0, 0, 0, length >>> 24, length >>> 16, length >>> 8, length];
+});
 
 /** A gateway's end of a WebSocket. */
 export class WsConnection implements ClientConnection {
@@ -34,7 +44,8 @@ export class WsConnection implements ClientConnection {
   }
 
   send(packet: Uint8Array): void {
-    this.webSocket.send(packet);
+    // With no compression `ws` queues nothing of its own, so its control frames stay in order with these.
+    if (this.webSocket.readyState === this.webSocket.OPEN) this.socket.write(binaryFrame(packet));
   }
 
   setReading(reading: boolean): void {
