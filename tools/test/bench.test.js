@@ -112,6 +112,14 @@ describe("the benchmark", () => {
     for (const figure of Object.values(figures["request-64"])) expect(figure).to.be.above(0);
   });
 
+  it("runs the broadcast beside bare ws", async () => {
+    const { broadcast } = JSON.parse(
+      (await bench("--only", "broadcast", "--seconds", "0.1", "--json")).stdout,
+    );
+    expect(broadcast).to.have.all.keys("spotwire", "ws");
+    for (const figure of Object.values(broadcast)) expect(figure).to.be.above(0);
+  });
+
   it("runs the workloads on objects, each on a Redis of its own", async () => {
     const names = ["actor-64", "activations", "multicast"];
     const figures = JSON.parse((await bench("--only", ...names, "--seconds", "0.1", "--json")).stdout);

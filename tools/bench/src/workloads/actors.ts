@@ -1,7 +1,6 @@
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { Redis } from "ioredis";
 import { contract, defineActor, defineInstanceSpot, request, serve, state, type Host } from "spotwire";
+import { collectedMemory } from "../memory.js";
 import { expectSame, message, type Message } from "../message.js";
 import { onRedis } from "../systems/objects.js";
 import { inFlight } from "../trials.js";
@@ -30,11 +29,7 @@ const counting = {
   },
 } as const;
 
-function heapUsed(): number {
-  setFlagsFromString("--expose-gc");
-  (runInNewContext("gc") as () => void)();
-  return process.memoryUsage().heapUsed;
-}
+const heapUsed = (): number => collectedMemory().heapUsed;
 
 const system = (prepare: Parameters<typeof onRedis>[2]): System<string> =>
   onRedis(

@@ -15,6 +15,9 @@ const workloads: Record<string, () => Promise<Workload>> = {
   drain: async () => (await import("./relocation.js")).drainTime,
   "move-pause": async () => (await import("./relocation.js")).movePause,
   "durable-64": async () => (await import("./relocation.js")).durableCalls,
+  broadcast: async () => (await import("./broadcast.js")).broadcast,
+  "broadcast-p99": async () => (await import("./broadcast.js")).broadcastDelay,
+  "connection-memory": async () => (await import("./broadcast.js")).connectionMemory,
   codec: async () => (await import("./codec.js")).routedFrame,
   "codec-nested": async () => (await import("./codec.js")).nestedMessage,
 };
