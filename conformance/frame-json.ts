@@ -7,6 +7,7 @@ import { NodeInfo } from "../ts-impl/src/wire/generated/handshake.js";
 import { Routed } from "../ts-impl/src/wire/generated/message.js";
 import * as objects from "../ts-impl/src/wire/generated/objects.js";
 import * as relocation from "../ts-impl/src/wire/generated/relocation.js";
+import * as session from "../ts-impl/src/wire/generated/session.js";
 
 export type Fields = Record<string, unknown>;
 
@@ -88,7 +89,7 @@ export function withSchemaDefaults(frame: FrameJson): FrameJson {
 }
 
 /** The tables that travel on their own: in the store, or as a payload. */
-const tables = { NodeInfo, Routed, ...objects, ...relocation } as unknown as Record<
+const tables = { NodeInfo, Routed, ...objects, ...relocation, ...session } as unknown as Record<
   string,
   TableCodec<unknown, unknown>
 >;
@@ -99,6 +100,18 @@ export function readTable(name: string, bytes: Uint8Array): Fields {
 
 export function writeTable(name: string, fields: Fields): Buffer {
   return Buffer.from(tables[name]!.encode(tableFromJson(name, withPayload(fields))));
+}
+
+export function readPacket(bytes: Uint8Array): { kind: string; fields: Fields } {
+  const { body } = session.Packet.decode(bytes);
+  if (!body) throw new Error("a packet has no body");
+  return { kind: body.type, fields: body.type === "$unknown" ? {} : tableToJson(body.type, body.value) };
+}
+
+export function writePacket(kind: string, fields: Fields): Uint8Array {
+  return session.Packet.encode({
+    body: { type: kind, value: tableFromJson(kind, fields) } as session.PacketBodyInput,
+  });
 }
 
 /** In a case, `json` or `table` may stand for a payload and its format. */

@@ -47,6 +47,7 @@ export class Commands {
         "object-server",
         "relocation",
         "durability",
+        "sessions",
       ],
     };
   }

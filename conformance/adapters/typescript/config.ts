@@ -8,6 +8,7 @@ import {
   type SecurityConfig,
 } from "../../../ts-impl/src/index.js";
 import { redisStore } from "../../../ts-impl/src/redis.js";
+import { gatewayConfig, type Gateway } from "./gateway.js";
 import { lowerFirst, objectsConfig, type ObjectType } from "./objects.js";
 import type { Scripts } from "./scripts.js";
 import { channelService, events, fanoutService, nodeService } from "./services.js";
@@ -44,6 +45,7 @@ interface End extends Network {
 
 export interface Start extends Partial<Record<"servers" | "clients" | "publishers" | "subscribers", End[]>> {
   meshes: Mesh[];
+  gateway?: Gateway;
   store?: { url: string; namespace: string };
   settings: Partial<Record<string, number>>;
   forward_metadata?: string[];
@@ -95,7 +97,7 @@ function meshConfig(mesh: Mesh, scripts: Scripts): MeshConfig {
 }
 
 export function hostConfig(
-  { meshes, servers, clients, publishers, subscribers, store, settings, forward_metadata }: Start,
+  { meshes, servers, clients, publishers, subscribers, gateway, store, settings, forward_metadata }: Start,
   scripts: Scripts,
   log: (text: string) => void,
 ): HostConfig {
@@ -122,6 +124,7 @@ export function hostConfig(
       topics: end.topics,
       publishers: end.connect?.map(({ endpoint, server_key }) => ({ endpoint, publicKey: server_key })),
     })),
+    gateways: gateway && [gatewayConfig(gateway, scripts)],
     store: store && redisStore(store.url, { namespace: store.namespace }),
     logger: { debug() {}, info() {}, warn: write, error: write },
     propagateMetadata: forward_metadata,

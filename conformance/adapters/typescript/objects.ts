@@ -7,6 +7,7 @@ import {
   defineSpot,
   state,
   type Definition,
+  type Disconnection,
   type Hosting,
   type JoinResult,
   type Member,
@@ -17,6 +18,7 @@ import {
 import { objectContract } from "./call.js";
 import type { AnyContext, Memory, Script, Scripts } from "./scripts.js";
 import { events, handlers, methods } from "./services.js";
+import { upperFirst } from "./session-scripts.js";
 
 export interface ObjectType {
   name: string;
@@ -28,6 +30,7 @@ export interface ObjectType {
   state_version?: number;
   migrate?: "succeed" | "fail";
   durable?: boolean;
+  grace_ms?: number;
   subscribe?: { channel: string; topic?: string };
   hooks?: Partial<Record<string, Script>>;
 }
@@ -98,6 +101,14 @@ function define(scripts: Scripts, type: Omit<ObjectType, "class"> & { class: Cla
     },
     ...(type.state_version && { activate: (ctx: AnyContext) => hook("activate", ctx, {}) }),
     ...(isActor && {
+      session: {
+        graceMs: type.grace_ms,
+        connected: (ctx: AnyContext) => hook("connected", ctx, {}),
+        disconnected: (ctx: AnyContext, { reason }: Disconnection) =>
+          hook("disconnected", ctx, { reason: upperFirst(reason) }),
+        reconnected: (ctx: AnyContext) => hook("reconnected", ctx, {}),
+        expired: (ctx: AnyContext) => hook("expired", ctx, {}),
+      },
       joinEnded: (ctx: AnyContext, { spotId, error }: JoinResult) =>
         hook("join_ended", ctx, { spot: spotId, code: error?.code }),
     }),

@@ -1,8 +1,9 @@
 import type { ActorContext, HandlerContext, Refusing, SpotContext } from "../../../ts-impl/src/index.js";
 import { makeCall, objectContract, type Call } from "./call.js";
 import { describe } from "./errors.js";
+import { followSession, type SessionScript } from "./session-scripts.js";
 
-export interface Script {
+export interface Script extends SessionScript {
   tag?: unknown;
   scribble?: boolean;
   keep?: unknown;
@@ -77,6 +78,7 @@ export class Scripts {
     const act = async (): Promise<object | undefined> => {
       let result = call && (await makeCall(ctx, call, ctx.signal));
       if (yielded) result = await ctx.yield(() => makeCall(ctx, yielded, ctx.signal));
+      await followSession(ctx, script, this.emit);
       if (script.subscribe) ctx.subscriptions.add("events", script.subscribe);
       if (script.unsubscribe) ctx.subscriptions.remove("events", script.unsubscribe);
       if (timer) {

@@ -1,7 +1,7 @@
 import type { Host } from "../../../ts-impl/src/index.js";
 
 export function snapshotOf(host: Host): object {
-  const { state, jobQueue, meshes, servers, clients, publishers, subscribers } = host.snapshot();
+  const { state, jobQueue, meshes, servers, clients, publishers, subscribers, gateways } = host.snapshot();
   return {
     state,
     paused: jobQueue.paused,
@@ -18,6 +18,7 @@ export function snapshotOf(host: Host): object {
         placement_weight: placementWeight,
       })),
     })),
+    gateway: gateways[0]?.urls,
     publishers: publishers.map(({ name, endpoint }) => ({ channel: name, endpoint })),
     subscribers: subscribers.map(({ name, intents }) => ({
       channel: name,

@@ -10,13 +10,17 @@ export function tableOf(name: string, { payload }: Fields): Fields {
   return readTable(name, Buffer.from(payload as string, "base64"));
 }
 
-/** The table in a request, by its operation or, for Control, its packet. */
+/** The table in a request, by its operation or, for Control and Session, its packet. */
 const TABLES: Partial<Record<string, string>> = {
   Destroy: "Destroy",
   Marker: "Flush",
   offer: "Offer",
   chunk: "Chunk",
   cancel: "Cancel",
+  bind: "Bind",
+  unbind: "BindingNotice",
+  check: "BindingNotice",
+  release: "BindingNotice",
 };
 
 /** The runtime's own requests may come at many times (RL-14, RL-15), so they are kept apart from the calls that a case expects. */
@@ -35,7 +39,8 @@ export function view({ fields, cost }: Pick<WireFrame, "fields" | "cost">, index
   } catch {
     // An empty or broken payload has no `json`.
   }
-  const name = TABLES[(fields.kind === "Control" ? fields.packet : fields.operation) as string];
+  const byPacket = fields.kind === "Control" || fields.operation === "Session";
+  const name = TABLES[(byPacket ? fields.packet : fields.operation) as string];
   // A Flush is known by its payload alone.
   const isTable = fields.payload && (fields.format === "FlatBuffers" || name === "Flush");
   const table = name && isTable ? tableOf(name, fields) : undefined;

@@ -29,6 +29,8 @@ const STORE_SETTINGS = {
   route_cache_ms: NEVER_MS,
 };
 
+const GATEWAY = { listen: ["ws://127.0.0.1:0", "tcp://127.0.0.1:0"], limits: { login_timeout_ms: NEVER_MS } };
+
 /** By the key that names an object in a step. */
 const OBJECTS = {
   actor: { name: "player", class: "Actor" },
@@ -91,6 +93,7 @@ export async function startOf(stage: Stage, given: Fields): Promise<Fields> {
     store = "role" in given,
     settings,
     forward_metadata,
+    gateway,
     ...mesh
   } = given;
   const parts = (list: unknown, defaults: Fields): Fields[] | undefined =>
@@ -105,7 +108,8 @@ export async function startOf(stage: Stage, given: Fields): Promise<Fields> {
   const defaults = {
     meshes: nodes.map((node) => meshOf(stage, node, store === true)),
     settings: store ? { ...SETTINGS, ...STORE_SETTINGS, lease_ms: scene.store.leaseMs } : SETTINGS,
+    ...(gateway !== undefined && { gateway: GATEWAY }),
     ...(store === true && { store: await scene.store.addressFor(subject) }),
   };
-  return withDefaults(defaults, { ...standalone, settings, forward_metadata });
+  return withDefaults(defaults, { ...standalone, settings, forward_metadata, gateway });
 }

@@ -64,7 +64,8 @@ const verbs: Verbs = {
   ...Object.fromEntries(["create", "get_or_create", "find", "list", "destroy"].map((op) => [op, manage(op)])),
   async start(stage, given: Fields = {}) {
     const snapshot = await ask(stage, "start", await startOf(stage, given));
-    stage.scene.names[stage.subject] = valueAt(snapshot, "nodes.0") ?? valueAt(snapshot, "publishers.0");
+    const first = valueAt(snapshot, "nodes.0") ?? valueAt(snapshot, "publishers.0");
+    stage.scene.names[stage.subject] = { ...(first as Fields), gateway: snapshot.gateway };
     return snapshot;
   },
   connect: (stage, to: Fields) => ask(stage, "connect", { mesh: MESH, ...withEndpoint(stage.scene, to) }),

@@ -6,6 +6,7 @@ import { LANES, lanesOf, type Lane } from "../peer/batch.js";
 import { tableOf } from "../peer/link.js";
 import { Peer, type Identity } from "../peer/peer.js";
 import { vectorNamed } from "../vectors.js";
+import { clientVerbs } from "./client.js";
 import { objectOf, typeOf, withEndpoint } from "./defaults.js";
 import { feedVerbs } from "./feed.js";
 import { hostVerb } from "./host.js";
@@ -76,6 +77,7 @@ const RESULTS: Partial<Record<string, string>> = {
   Create: "Placed",
   Activate: "Placed",
   Destroy: "Destroyed",
+  Session: "Bound",
 };
 
 /** `{ actor: id }` and the like stand for the fields that address an object. */
@@ -106,6 +108,7 @@ function dial(stage: Stage, given: string | Fields): void {
 }
 
 export const peerVerbs: Verbs = {
+  ...clientVerbs,
   ...feedVerbs,
   ...ownerVerbs,
   dial,
@@ -155,6 +158,6 @@ export const peerVerbs: Verbs = {
     const reply = await expect(stage, { Reply: { call_id } });
     if (reply.failure) throw new Refusal({ ...(reply.failure as Fields), detail: reply.json });
     const result = RESULTS[fields?.operation as string];
-    return result ? { ...reply, table: tableOf(result, reply) } : reply;
+    return result && reply.payload ? { ...reply, table: tableOf(result, reply) } : reply;
   },
 };
