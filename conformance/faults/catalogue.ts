@@ -8,6 +8,7 @@ import { objectClient } from "./profiles/object-client.js";
 import { objectServer } from "./profiles/object-server.js";
 import { relocation } from "./profiles/relocation.js";
 import { security } from "./profiles/security.js";
+import { sessions } from "./profiles/sessions.js";
 import { wire } from "./profiles/wire.js";
 
 export interface Listed extends Fault {
@@ -24,6 +25,7 @@ export const faults: readonly Listed[] = Object.entries({
   fanout,
   "object-client": objectClient,
   "object-server": objectServer,
+  sessions,
   relocation,
   durability,
 }).flatMap(([profile, list]) => list.map((fault) => ({ ...fault, profile })));

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { faultNamed, faults } from "#conformance/faults/catalogue.js";
 import { wrap } from "#conformance/faults/fault.js";
 import { casesOf, trial } from "#conformance/faults/trial.js";
-import { loadCases } from "#conformance/runner/cases.js";
+import { loadCases, PROFILES } from "#conformance/runner/cases.js";
 import { rules } from "#conformance/runner/rules.js";
 import { REFERENCE } from "#conformance/runner/run.js";
 import { fake } from "./support/helpers.js";
@@ -19,7 +19,7 @@ describe("deliberate faults", () => {
     expect(new Set(faults.map(({ name }) => name)).size)
       .to.equal(faults.length)
       .and.be.at.least(30);
-    for (const profile of new Set(faults.map((one) => one.profile)))
+    for (const profile of PROFILES)
       expect(faults.filter((one) => one.profile === profile).length, profile).to.be.at.least(2);
   });
 
