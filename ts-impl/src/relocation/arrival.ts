@@ -164,9 +164,10 @@ export class Arrival {
     const objects = places.map(({ type, slot, token, offered }) =>
       Object.assign(install(type, slot, token, offered.generation), { inDoubt: true, arrived: true }),
     );
-    const bringUps: (() => Promise<void>)[] = [];
+    const bringUps: (() => Promise<unknown>)[] = [];
+    let cargo: Cargo;
     try {
-      const cargo = Cargo.decode(Buffer.concat(this.chunks.splice(0)));
+      cargo = Cargo.decode(Buffer.concat(this.chunks.splice(0)));
       for (const [index, object] of objects.entries())
         bringUps.push(await unpack(object, places[index]!.offered.stateVersion, cargo.objects[index]!));
     } catch (err) {
@@ -182,6 +183,9 @@ export class Arrival {
     const arrive = async (): Promise<void> => {
       await this.commit(objects);
       answer(HANDLED);
+      // Before any of their code runs, since a Spot may push to its members' clients from its first turn.
+      for (const [index, object] of objects.entries())
+        home.sessions.restore(object, cargo.objects[index]!.session);
       await this.bringUp(objects, bringUps);
     };
     if (!joining) {
@@ -234,21 +238,23 @@ export class Arrival {
 
   private async bringUp(
     objects: readonly LiveObject[],
-    bringUps: readonly (() => Promise<void>)[],
+    bringUps: readonly (() => Promise<unknown>)[],
   ): Promise<void> {
     const [root, ...members] = objects as [LiveObject, ...LiveObject[]];
     for (const member of members) (root.members ??= new Set()).add(Object.assign(member, { spot: root }));
     for (const [index, object] of objects.entries()) {
       try {
         await bringUps[index]!();
-        if (object.status === "creating") open(object);
-        // RL-9: a turn ends with a save, and this one comes before any message's.
-        if (object.durable) void notify(object, "save", () => {});
       } catch (error) {
         logFailure(object, "create", error);
         if (object === root) for (const member of members) enter(this.home.entry, member);
         await dismantle(object, "destroyed");
       }
+    }
+    for (const object of objects.filter(({ status }) => status === "creating")) {
+      open(object);
+      // RL-9: a turn ends with a save, and this one comes before any message's.
+      if (object.durable) void notify(object, "save", () => {});
     }
   }
 

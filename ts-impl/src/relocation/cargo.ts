@@ -54,14 +54,10 @@ export async function unpack(
   object: LiveObject,
   version: number,
   carried: Carried,
-): Promise<() => Promise<void>> {
+): Promise<() => Promise<unknown>> {
   const { options, contract } = object.type;
   const { format, payload = NO_BYTES } = carried;
   if (object.durable) object.durable.unwritten = true;
-  const bringUp = (hooks: () => Promise<unknown>) => async (): Promise<void> => {
-    object.home.sessions.restore(object, carried.session);
-    await hooks();
-  };
   // A type that has gained a state since the source's version starts afresh.
   if (carried.recreate || (version === 0 && options.state)) {
     const args =
@@ -69,7 +65,7 @@ export async function unpack(
         ? await decodePayload(contract.lifecycle.create, carried, "create", true)
         : undefined;
     object.rememberArguments(carried);
-    return bringUp(() => construct(object, args).then(() => object.durable?.adopt()));
+    return () => construct(object, args).then(() => object.durable?.adopt());
   }
   if (options.state) {
     const same = version === options.state.version;
@@ -82,5 +78,5 @@ export async function unpack(
   }
   object.timers?.unpack(carried.timers ?? []);
   object.subscriptions?.unpack(carried.subscriptions ?? []);
-  return bringUp(() => wake(object));
+  return () => wake(object);
 }

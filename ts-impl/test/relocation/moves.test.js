@@ -15,6 +15,7 @@ import {
   script,
   tapped,
 } from "../support/objects.js";
+import { News as Pushes, openClient, World } from "../support/sessions.js";
 
 const where = (ctx) => ctx.ref.rid;
 
@@ -216,6 +217,20 @@ describe("relocation", () => {
       range(sent),
       false,
     ]);
+  });
+
+  it("keeps members' sessions, and pushes to them from the Spot's first turn on the new node", async () => {
+    const world = new World();
+    const spots = [room({ activate: (ctx) => ctx.broadcast(Pushes).news(where(ctx)) })];
+    const [source, gateway] = [await world.server({ spots }), await world.gateway()];
+    const ann = await openClient(gateway);
+    await gateway.spots.getOrCreate(Room, "den");
+    await ann.atActor((ctx) => ctx.join(Room, "den"));
+    const target = await world.server({ spots });
+    await source.drain();
+    expect(await ann.atActor(where)).to.equal(ridOf(target));
+    await until(() => ann.news.includes(ridOf(target)));
+    expect(world.heard).to.deep.equal(["ann connected"]);
   });
 
   it("migrates on arrival, and never gives state to an older reader", async () => {

@@ -1,11 +1,13 @@
 import { expect } from "chai";
 import { once } from "node:events";
+import { relay, serveSessions } from "spotwire";
 import { initRedisStore, redisStore } from "spotwire/redis";
 import { RedisServer } from "#tools/redis-server.js";
-import { Counter, counterHost } from "../support/counter-host.js";
+import { Beats, Counter, counterHost, Table } from "../support/counter-host.js";
 import { makeHost, peersOf, range, ridOf, startHost, until } from "../support/hosts.js";
 import { objectsOf } from "../support/objects.js";
 import { startProcess } from "../support/processes.js";
+import { openClient } from "../support/sessions.js";
 
 describe("deploys and crashes, with real processes on Redis", function () {
   this.timeout(180_000);
@@ -21,8 +23,11 @@ describe("deploys and crashes, with real processes on Redis", function () {
       timeouts: { sendMs: 20_000, ...timeouts },
     };
     await initRedisStore(redis.url, options);
-    const client = () =>
-      startHost({ role: "client" }, { store: redisStore(redis.url, options), timeouts: options.timeouts });
+    const client = (config) =>
+      startHost(
+        { role: "client" },
+        { store: redisStore(redis.url, options), timeouts: options.timeouts, ...config },
+      );
     return { options, client, server: (more) => startProcess("counter-process.js", { ...options, ...more }) };
   }
 
@@ -31,6 +36,30 @@ describe("deploys and crashes, with real processes on Redis", function () {
     const [result] = await once(child, "message");
     expect(await exited).to.deep.equal([0, null]);
     return result;
+  }
+
+  /** Twelve clients of one gateway, each the session of an Actor, four to a room. */
+  async function seatPlayers(client) {
+    const connected = async (ctx) => {
+      await ctx.actors.create(Counter, ctx.session.identity);
+      await ctx.session.bind(Counter, ctx.session.identity);
+    };
+    const service = serveSessions(Counter, {
+      authenticate: (ctx, token) => token,
+      connected,
+      handlers: { step: relay, check: relay, sit: relay },
+    });
+    const gateway = await client({ gateways: [{ service, listen: "ws://127.0.0.1:0" }] });
+    const seat = async (index) => {
+      const beats = [];
+      const options = { contract: Counter, pushes: Beats, on: { tick: (beat) => beats.push(beat) } };
+      const player = await openClient(gateway.endpointOf(Counter), `player${index}`, options);
+      await gateway.spots.getOrCreate(Table, `table${index % 3}`);
+      await player.call.sit(`table${index % 3}`);
+      await until(() => beats.length > 0);
+      return Object.assign(player, { beats, sent: 0 });
+    };
+    return Promise.all(range(12).map(seat));
   }
 
   it("replaces all three hosts under load, with a new state version, and no call fails or goes astray", async () => {
@@ -46,6 +75,8 @@ describe("deploys and crashes, with real processes on Redis", function () {
     };
     await inGroups((id) => busy.actors.create(Counter, id));
 
+    const players = await seatPlayers(client);
+
     // `busy` calls all the time. `quiet` calls once for each drain, so that its routes are always out of date.
     const sent = { busy: 0, quiet: 0 };
     const round = async (name, host) => {
@@ -58,6 +89,14 @@ describe("deploys and crashes, with real processes on Redis", function () {
     const load = (async () => {
       while (running) await round("busy", busy);
     })();
+    const playing = players.map(async (player) => {
+      while (running) {
+        await player.call.step(["client", player.sent++]);
+        await player.call.check(["client", player.sent++]);
+        const heard = player.beats.length;
+        await until(() => player.beats.length > heard);
+      }
+    });
     await round("quiet", quiet);
     let moved = 0;
     for (const leaving of old) {
@@ -67,7 +106,13 @@ describe("deploys and crashes, with real processes on Redis", function () {
       moved += result.moved;
     }
     running = false;
-    await load;
+    await Promise.all([load, ...playing]);
+
+    for (const { call, beats, sent, statuses } of players) {
+      expect(await call.check()).to.deep.include({ counts: { client: sent }, faults: [] });
+      expect(beats.filter((beat, index) => index > 0 && beat !== beats[index - 1] + 1)).to.be.empty;
+      expect(statuses.map(({ state }) => state)).to.deep.equal(["open"]);
+    }
 
     const wrong = [];
     await inGroups(async (id) => {

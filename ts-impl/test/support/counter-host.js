@@ -1,8 +1,19 @@
 // A server of counting Actors on Redis, the same whether a test runs it in its own process or in another.
-import { contract, defineActor, oneWay, request, state } from "spotwire";
+import { contract, defineActor, defineSpot, oneWay, request, state } from "spotwire";
 import { redisStore } from "spotwire/redis";
 
-export const Counter = contract("counter", { step: oneWay(), check: request() });
+export const Counter = contract("counter", { step: oneWay(), check: request(), sit: request() });
+export const Table = contract("table", {});
+export const Beats = contract("beats", { tick: oneWay() });
+
+/** A room that pushes its members the next number at each tick. */
+const table = defineSpot(Table, {
+  relocation: "preserve",
+  state: state({ version: 1 }),
+  create: () => 0,
+  timers: { beat: { everyMs: 50, run: (ctx) => ctx.broadcast(Beats).tick(ctx.state++) } },
+  handlers: {},
+});
 
 /** A step is `[sender, n]`. An Actor notes every one that is not the next of its sender. Version 2 renames the fields. */
 function counter(version, durable, reach) {
@@ -23,6 +34,7 @@ function counter(version, durable, reach) {
     deactivate: (ctx, reason) => reason === "moved" && (ctx.state.moves++, reach("deactivate")),
     handlers: {
       step,
+      sit: (ctx, tableId) => ctx.join(Table, tableId),
       check(ctx, last) {
         if (last) step(ctx, last);
         return {
@@ -53,6 +65,6 @@ export function counterHost({ url, namespace, version, durable, timeouts }, reac
   return {
     store: { open },
     timeouts,
-    meshes: [{ name: "world", role: "server", actors: [counter(version, durable, reach)] }],
+    meshes: [{ name: "world", role: "server", spots: [table], actors: [counter(version, durable, reach)] }],
   };
 }
