@@ -16,6 +16,13 @@ export class JobList {
     this.tail = job;
   }
 
+  /** Takes out the jobs that `taken` says yes to, in order, and leaves the rest in theirs. */
+  extract(taken: (job: Job) => boolean): void {
+    const kept = new JobList();
+    for (let job = this.shift(); job; job = this.shift()) if (!taken(job)) kept.push(job);
+    ({ head: this.head, tail: this.tail } = kept);
+  }
+
   shift(): Job | undefined {
     const job = this.head;
     if (!job) return undefined;

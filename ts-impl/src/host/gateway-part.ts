@@ -4,25 +4,25 @@ import type { HostState } from "../core/events.js";
 import { DEFAULT_SESSION_LIMITS, withDefaults } from "../core/settings.js";
 import { Gateway } from "../sessions/gateway.js";
 import { parseAddress } from "../sessions/sockets/dial.js";
-import { Listeners } from "../sessions/sockets/listeners.js";
 import { addressesOf } from "./check-gateway.js";
 import type { GatewayConfig } from "./config.js";
 import type { Part, Wiring } from "./part.js";
+import type { GatewayListeners } from "./platform.js";
 
 /** One entry of `gateways`: its sessions, and the sockets that bring them. */
 export class GatewayPart implements Part {
   readonly gateway: Gateway;
   readonly urls: string[] = [];
-  private readonly listeners: Listeners;
+  private readonly listeners: GatewayListeners;
 
   constructor(
-    { executor, switchboard }: Wiring,
+    { executor, platform, switchboard }: Wiring,
     private readonly path: string,
     private readonly config: GatewayConfig,
   ) {
     const limits = withDefaults(DEFAULT_SESSION_LIMITS, config.limits);
     this.gateway = new Gateway(executor, switchboard, config.service, limits, [...(config.metadata ?? [])]);
-    this.listeners = new Listeners(this.gateway, config);
+    this.listeners = platform.listenersFor(this.gateway, config);
   }
 
   get info(): { endpoint: string | undefined } {

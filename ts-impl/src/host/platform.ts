@@ -3,8 +3,13 @@ import { hostname } from "node:os";
 import { performance } from "node:perf_hooks";
 import type { Clock } from "../core/clock.js";
 import { Random } from "../core/random.js";
+import type { Gateway } from "../sessions/gateway.js";
+import { Listeners, type WebPolicy } from "../sessions/sockets/listeners.js";
 import type { Transport } from "../transport/transport.js";
 import { ZeromqTransport } from "../transport/zeromq-transport.js";
+
+/** What brings a gateway its connections. */
+export type GatewayListeners = Pick<Listeners, "listen" | "attach" | "stop">;
 
 /** Everything that a host takes from the world outside it. */
 export interface Platform {
@@ -12,6 +17,7 @@ export interface Platform {
   readonly random: Random;
   readonly transport: Transport;
   readonly machine: string;
+  listenersFor(gateway: Gateway, policy: WebPolicy): GatewayListeners;
 }
 
 export const systemClock: Clock = {
@@ -27,5 +33,6 @@ export function systemPlatform(): Platform {
     random: new Random(randomFillSync),
     transport: new ZeromqTransport(),
     machine: hostname(),
+    listenersFor: (gateway, policy) => new Listeners(gateway, policy),
   };
 }

@@ -55,7 +55,9 @@ export class DurableTurn extends MessageTurn {
       await (outcome.failure ? object.durable!.rollBack() : object.durable!.commit(receipt()));
       return outcome;
     } catch (err) {
-      env.monitor.log.error(
+      // The loss of an object has its own report.
+      const level = object.status === "ended" ? "debug" : "error";
+      env.monitor.log[level](
         { err, target: object.slot.id },
         "a turn was undone, since its state could not be saved",
       );

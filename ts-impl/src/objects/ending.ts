@@ -71,6 +71,8 @@ export async function dismantle(object: LiveObject, reason: EndReason): Promise<
   if (object.status === "ended") return;
   object.home.sessions.ended(object, reason);
   leave(object);
+  // OW-9: once a release may have landed, another host may have the id, and a recovery must not take it back.
+  object.inDoubt = true;
   // On shutdown the lease goes, and every id with it.
   if (reason !== "shutdown")
     await lease.write((writer) => store.release(writer, object.owned, reason === "destroyed"));

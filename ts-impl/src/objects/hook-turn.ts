@@ -1,5 +1,5 @@
 import type { Trigger } from "../calls/context.js";
-import type { SpotwireError } from "../core/errors.js";
+import { SpotwireError } from "../core/errors.js";
 import type { LiveObject } from "./live-object.js";
 import type { Slot } from "./slot.js";
 import { TurnContext } from "./turn-context.js";
@@ -91,7 +91,8 @@ export function runHook<Result>(
 }
 
 export function logFailure(object: LiveObject, hook: string, err: unknown): void {
-  if (err instanceof Abandoned) return;
+  // The loss of an object has its own report.
+  if (err instanceof Abandoned || (object.status === "ended" && err instanceof SpotwireError)) return;
   object.home.env.monitor.log.error({ err, target: object.slot.id, packet: hook }, "a hook or timer failed");
 }
 

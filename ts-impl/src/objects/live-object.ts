@@ -37,7 +37,7 @@ export class LiveObject {
   busy = 0;
   /** It has been asked to end. */
   doomed = false;
-  /** RL-10: a move of it may be committed at any moment, so this host does not know whether it is the owner. */
+  /** A move or a release of it may land at any moment, so this host does not know whether it is the owner. */
   inDoubt = false;
   moved = false;
   /** RL-9: it came by a move, so the store has it as Ready even while it is being brought up. */

@@ -47,11 +47,20 @@ export class MessageTurn extends Turn implements Invocation {
   }
 
   protected begin(): void {
-    const { object, letter } = this;
-    const { hold } = object.slot;
-    if (!hold?.recalled || hold.passes?.(letter)) return this.invoke();
-    hold.recalled.push(letter);
+    if (!this.recall()) return this.invoke();
+    // Those behind it go with it. If the hold ended first, they would get ahead of it.
+    this.object.slot.extract(
+      (job) => job instanceof MessageTurn && job.object === this.object && job.recall(),
+    );
     this.release();
+  }
+
+  /** Hands the letter to the hold that wants queued messages back, if there is one. */
+  private recall(): boolean {
+    const { hold } = this.object.slot;
+    if (!hold?.recalled || hold.passes?.(this.letter)) return false;
+    hold.recalled.push(this.letter);
+    return true;
   }
 
   protected invoke(): void {

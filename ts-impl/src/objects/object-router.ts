@@ -9,7 +9,7 @@ import { messageOf, notRun, SpotwireError, type ErrorCode } from "../core/errors
 import type { Lookup, NodeAddress, ObjectKey } from "../location/store.js";
 import type { MeshNode } from "../mesh/mesh-node.js";
 import type { Peer } from "../mesh/peer.js";
-import { Operation } from "../wire/generated/message.js";
+import { ErrorCode as FailureCode, Operation } from "../wire/generated/message.js";
 import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import type { ObjectHost } from "./object-server.js";
 import { Placement, type ObjectMesh } from "./placement.js";
@@ -100,8 +100,8 @@ export class ObjectRouter {
     else this.cache.evict(key, last!, address);
   }
 
-  /** RL-14: resolves once all that was sent to the id by way of this peer has reached the object, or when that cannot be learned. */
-  async mark({ kind, id }: ObjectKey, peer: Peer, flush?: Uint8Array): Promise<void> {
+  /** RL-14: true once all that was sent to the id by way of this peer has reached the object or failed, or the peer is gone. */
+  async mark({ kind, id }: ObjectKey, peer: Peer, flush?: Uint8Array): Promise<boolean> {
     const { sendMs, followMs } = this.host.env.timeouts;
     const route = (call: Call): void => {
       // A Flush goes with the forwarded calls, and waits as they do.
@@ -114,12 +114,15 @@ export class ObjectRouter {
       operation: Operation.Marker,
       packet: "marker",
       input: bytes,
-      read() {},
+      read: ({ failure }) => failure?.code !== FailureCode.DeadlineExceeded,
       route,
     };
-    await this.outbox
+    return this.outbox
       .call(RUNTIME, errand, flush ?? NO_BYTES, { timeoutMs: flush ? followMs : sendMs })
-      .catch(() => {});
+      .then(
+        (answered) => answered === true,
+        () => peer.gone,
+      );
   }
 
   /** The store's failures are `Unavailable`, and a read that failed has done nothing. */
@@ -183,7 +186,8 @@ export class ObjectRouter {
         // The answer may be from just before a move that its node has finished since.
         if (!takesCalls(this.peerAt(address))) address = await this.locate(key, resolution);
         if (last && last.peer !== this.peerAt(address)) {
-          await this.mark(key, last.peer);
+          if (!(await this.mark(key, last.peer)))
+            throw notRun("Unavailable", `${last.peer.rid} may still hold earlier calls to "${key.id}"`);
           this.cache.forget(key);
           if (!takesCalls(this.peerAt(address))) address = await this.locate(key, resolution);
         }
