@@ -15,11 +15,21 @@ async function play(seed) {
   return run.history;
 }
 
-/** For each check: a mechanism, and what it becomes when it is broken. */
+/** For each check: a seed to start looking from, a mechanism, and what it becomes when it is broken. */
 const BREAKS = {
-  "one owner": [Lease, "valid", () => ({ get: () => true })],
-  "calls end": [Call, "fail", () => ({ value() {} })],
+  "one owner": [11, Lease, "valid", () => ({ get: () => true })],
+  "calls end": [
+    1,
+    Call,
+    "fail",
+    () => ({
+      value() {
+        this.end();
+      },
+    }),
+  ],
   "at most once": [
+    1,
     Follower,
     "forward",
     (forward) => ({
@@ -30,6 +40,7 @@ const BREAKS = {
     }),
   ],
   order: [
+    80,
     ObjectRouter,
     "mark",
     (mark) => ({
@@ -38,9 +49,9 @@ const BREAKS = {
       },
     }),
   ],
-  linearizable: [Durable, "commit", () => ({ value: () => Promise.resolve() })],
-  capacity: [ObjectServer, "capacityFor", () => ({ value: () => ({ kindLimit: 0, typeLimit: 0 }) })],
-  recovery: [Registry, "sweep", () => ({ value() {} })],
+  linearizable: [2, Durable, "commit", () => ({ value: () => Promise.resolve() })],
+  capacity: [2, ObjectServer, "capacityFor", () => ({ value: () => ({ kindLimit: 0, typeLimit: 0 }) })],
+  recovery: [1, Registry, "sweep", () => ({ value() {} })],
 };
 
 /** Seeds that once found a fault. */
@@ -66,14 +77,13 @@ describe("the simulation", function () {
     expect(second.trace).to.deep.equal(first.trace);
   });
 
-  for (const [check, [{ prototype }, member, broken]] of Object.entries(BREAKS)) {
+  for (const [check, [likelySeed, { prototype }, member, broken]] of Object.entries(BREAKS)) {
     it(`fails "${check}" when ${prototype.constructor.name}.${member} is broken`, async () => {
       const original = Object.getOwnPropertyDescriptor(prototype, member);
       Object.defineProperty(prototype, member, broken(original.value));
       try {
-        for (let seed = 1; seed <= 200; seed++) {
-          if ((await play(seed)).violations.some((violation) => violation.check === check))
-            return console.log(check, seed);
+        for (let seed = likelySeed; seed < likelySeed + 200; seed++) {
+          if ((await play(seed)).violations.some((violation) => violation.check === check)) return;
         }
         expect.fail("no seed showed it");
       } finally {

@@ -8,7 +8,7 @@ export const relocation = [
     "no-marker-on-a-route-change",
     "RL-14",
     wrap(ObjectRouter, "mark", (_, mark, key, peer, flush) =>
-      flush ? mark(key, peer, flush) : Promise.resolve(),
+      flush ? mark(key, peer, flush) : Promise.resolve(true),
     ),
   ),
   fault(

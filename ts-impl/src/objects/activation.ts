@@ -137,7 +137,12 @@ export class Activation {
     const declaration = this.type.options.state;
     const what = `version ${version} of the saved state of "${object.slot.id}"`;
     // Unavailable, so that placement goes on to a node that does.
-    if (!declaration?.durable || !reads(versionsOf(declaration), version)) {
+    if (!declaration?.durable)
+      return refused(
+        "Unavailable",
+        `"${object.slot.id}" has saved state, and its type is not durable on ${object.ref.rid}`,
+      );
+    if (!reads(versionsOf(declaration), version)) {
       return refused("Unavailable", `${object.ref.rid} does not read ${what}`);
     }
     try {

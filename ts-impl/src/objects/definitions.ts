@@ -54,6 +54,7 @@ export interface Newcomer extends Member {
 }
 
 type Awaitable<T> = T | PromiseLike<T>;
+// eslint-disable-next-line @typescript-eslint/no-redundant-type-constituents -- `[]` is what keeps tuples
 type Literals = "" | 0 | false | [] | Literals[] | { [key: string]: Literals };
 /**
  * What a hook returns. It need return nothing if nothing was declared. The last member comes to nothing once T is known.

@@ -35,6 +35,7 @@ export function typeInfoOf(definition: Definition<keyof typeof CLASS_TAGS>): Typ
     objectClass,
     relocation: POLICY_TAGS[relocation!],
     limit,
+    durable: state?.durable === true,
     ...versionsOf(state),
   };
 }

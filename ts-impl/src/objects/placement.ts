@@ -72,7 +72,10 @@ export class Placement {
     const { progress, timeouts } = this.env;
     let candidates: Candidate[] = [];
     if (!(await progress.until(() => (candidates = this.candidates(wanted)).length > 0, timeouts.sendMs))) {
-      throw notRun("Unavailable", `no serving node hosts "${wanted.type}" with a placement weight above 0`);
+      throw notRun(
+        "Unavailable",
+        `no node takes a new "${wanted.type}": it must list the type, be Serving and have a placement weight above 0`,
+      );
     }
     let failure = notRun(
       "CapacityExceeded",

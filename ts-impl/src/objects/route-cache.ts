@@ -72,7 +72,7 @@ export class RouteCache {
 
   private readonly sweep = (): void => {
     const { clock, timeouts } = this.env;
-    const oldest = clock.now() - Math.max(timeouts.followMs, 2 * timeouts.routeCacheMs);
+    const oldest = clock.now() - timeouts.routeCacheMs - timeouts.followMs;
     for (const routes of Object.values(this.routes)) {
       for (const [id, { learnedAt }] of routes) {
         if (learnedAt > oldest) break;

@@ -126,6 +126,9 @@ export class Arrival {
           `${rid} does not read version ${stateVersion} of the state of "${objectType}"`,
         );
       }
+      // What is in the store would go stale, and could be revived later as if it were the latest.
+      if (offered.durable && !type.options.state?.durable)
+        return refused("TypeMismatch", `"${objectType}" is not durable on ${rid}`);
       const slot = residents.slotFor(kind, id);
       if (slot.object ?? slot.hold) return refused("Unavailable", `${rid} is still busy with "${id}"`);
       void residents.change(slot, (hold) => {

@@ -51,6 +51,7 @@ export class Departure {
       objectType: object.type.name,
       generation: object.generation,
       stateVersion: carriedVersion(object),
+      durable: object.durable !== undefined,
     }));
     // A target that is frozen must not hold the unit for the whole of a drain.
     const step = (): { timeoutMs: number } => ({

@@ -162,7 +162,7 @@ function noTarget(unit: readonly LiveObject[]): Outcome {
   const needs = new Set(
     unit.map(
       (object) =>
-        `"${object.type.name}"${carriedVersion(object) ? ` with state version ${carriedVersion(object)}` : ""}`,
+        `"${object.type.name}"${carriedVersion(object) ? ` with ${object.durable ? "durable " : ""}state version ${carriedVersion(object)}` : ""}`,
     ),
   );
   return refused("Unavailable", `no other serving node takes ${[...needs].join(" and ")}`);

@@ -18,7 +18,9 @@ export class Targets {
     const takes = (peer: Peer, object: LiveObject): boolean => {
       const offer = offerOf(peer, object.slot.kind, object.type.name);
       const version = carriedVersion(object);
-      return offer !== undefined && (version === 0 || reads(offer, version));
+      return (
+        offer !== undefined && (offer.durable || !object.durable) && (version === 0 || reads(offer, version))
+      );
     };
     // In a rolling update the hosts that will stay are the ones that came lately. A link's age is its younger end's.
     const now = env.clock.now();

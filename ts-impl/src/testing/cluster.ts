@@ -197,7 +197,7 @@ export async function testCluster<Name extends string>({
   stubs,
   seed = 1,
 }: TestClusterOptions<Name>): Promise<TestCluster<Name>> {
-  const cluster = new Cluster(seed, stubs);
+  const cluster: TestCluster = new Cluster(seed, stubs);
   for (const [name, config] of Object.entries<TestHostConfig>(hosts)) await cluster.add(name, config);
-  return cluster as TestCluster as TestCluster<Name>;
+  return cluster;
 }

@@ -161,6 +161,12 @@ describe("durable objects", () => {
     expect(await inPlayer(client, "ann", logOf)).to.deep.equal(["1"]);
   });
 
+  it("does not move to a host where its type is not durable", async () => {
+    const { cluster, server } = await start(mesh(), undefined, { timeouts: { sendMs: 500 } });
+    await cluster.server();
+    expect((await server.relocate()).stayed[0].reason).to.contain("with durable state version 1");
+  });
+
   it("writes its state again when the store has lost it", async () => {
     const store = memoryStore();
     const cluster = new Cluster({ store, timeouts: { leaseMs: 2000, renewMs: 50, leaseMarginMs: 50 } });

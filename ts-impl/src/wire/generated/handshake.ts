@@ -268,6 +268,7 @@ export interface ObjectType {
   /** The versions of its state that the node reads, from the oldest to the one that it writes. Zero without state. */
   oldestStateVersion: number;
   stateVersion: number;
+  durable: boolean;
 }
 
 /** A {@link ObjectType} to encode. */
@@ -280,6 +281,7 @@ export interface ObjectTypeInput {
   /** The versions of its state that the node reads, from the oldest to the one that it writes. Zero without state. */
   oldestStateVersion?: number | undefined;
   stateVersion?: number | undefined;
+  durable?: boolean | undefined;
 }
 
 /** A type of object that a node can host. */
@@ -623,13 +625,15 @@ export function $writeObjectType(w: $.Writer, value: ObjectTypeInput, depth: num
     const limit = value.limit;
     const oldestStateVersion = value.oldestStateVersion;
     const stateVersion = value.stateVersion;
-    const table = w.startTable(6, 22, 4, depth);
+    const durable = value.durable;
+    const table = w.startTable(7, 23, 4, depth);
     const name$at = w.field(0, 4);
     if (limit !== undefined && limit !== 0) w.uint32(w.field(3, 4), limit, ".limit");
     if (oldestStateVersion !== undefined && oldestStateVersion !== 0) w.uint32(w.field(4, 4), oldestStateVersion, ".oldestStateVersion");
     if (stateVersion !== undefined && stateVersion !== 0) w.uint32(w.field(5, 4), stateVersion, ".stateVersion");
     if (objectClass !== undefined && objectClass !== 0) w.uint8(w.field(1, 1), objectClass, ".objectClass");
     if (relocation !== undefined && relocation !== 0) w.uint8(w.field(2, 1), relocation, ".relocation");
+    if (durable !== undefined && durable !== false) w.bool(w.field(6, 1), durable, ".durable");
     w.endTable();
     w.link(name$at, w.string(name, ".name"));
     return table;
@@ -649,6 +653,7 @@ export function $readObjectType(r: $.Reader, table: number, depth: number): Obje
     limit: (at = slots > 3 ? r.field(table, vtable, 3, 4) : 0) ? r.uint32(at) : 0,
     oldestStateVersion: (at = slots > 4 ? r.field(table, vtable, 4, 4) : 0) ? r.uint32(at) : 0,
     stateVersion: (at = slots > 5 ? r.field(table, vtable, 5, 4) : 0) ? r.uint32(at) : 0,
+    durable: (at = slots > 6 ? r.field(table, vtable, 6, 1) : 0) ? r.bool(at) : false,
   };
 }
 

@@ -200,6 +200,8 @@ export interface Offered {
   token: string;
   /** The version of the state that will come. Zero if none will. */
   stateVersion: number;
+  /** It has state in the store. */
+  durable: boolean;
 }
 
 /** A {@link Offered} to encode. */
@@ -213,6 +215,8 @@ export interface OfferedInput {
   token: string;
   /** The version of the state that will come. Zero if none will. */
   stateVersion?: number | undefined;
+  /** It has state in the store. */
+  durable?: boolean | undefined;
 }
 
 /** One object of a unit, as the store knows it. */
@@ -538,13 +542,15 @@ export function $writeOffered(w: $.Writer, value: OfferedInput, depth: number, p
     const generation = value.generation;
     const token = value.token;
     const stateVersion = value.stateVersion;
-    const table = w.startTable(6, 25, 4, depth);
+    const durable = value.durable;
+    const table = w.startTable(7, 26, 4, depth);
     const id$at = w.field(1, 4);
     const objectType$at = w.field(2, 4);
     const generation$at = w.field(3, 4);
     const token$at = w.field(4, 4);
     if (stateVersion !== undefined && stateVersion !== 0) w.uint32(w.field(5, 4), stateVersion, ".stateVersion");
     if (kind !== undefined && kind !== 0) w.uint8(w.field(0, 1), kind, ".kind");
+    if (durable !== undefined && durable !== false) w.bool(w.field(6, 1), durable, ".durable");
     w.endTable();
     w.link(id$at, w.string(id, ".id"));
     w.link(objectType$at, w.string(objectType, ".objectType"));
@@ -567,6 +573,7 @@ export function $readOffered(r: $.Reader, table: number, depth: number): Offered
     generation: (at = slots > 3 ? r.pointer(table, vtable, 3) : 0) ? r.string(at) : r.missing("Offered.generation"),
     token: (at = slots > 4 ? r.pointer(table, vtable, 4) : 0) ? r.string(at) : r.missing("Offered.token"),
     stateVersion: (at = slots > 5 ? r.field(table, vtable, 5, 4) : 0) ? r.uint32(at) : 0,
+    durable: (at = slots > 6 ? r.field(table, vtable, 6, 1) : 0) ? r.bool(at) : false,
   };
 }
 
