@@ -5,6 +5,7 @@ import { printOutline } from "../codegen/outline.js";
 import { staleFiles, writeOutput, type Output } from "../codegen/output.js";
 import { emitTypeScript } from "../codegen/typescript/index.js";
 import { packagePath } from "./package-root.js";
+import { PYTHON_GENERATED, pythonPackage } from "./python-package.js";
 
 function commit(out: string, output: Output): void {
   if (!process.argv.includes("--check")) writeOutput(packagePath(out), output);
@@ -25,3 +26,4 @@ commit(
   "codegen/generated",
   new Map([["wire-outline.ts", printOutline(loadSchema(packagePath("schemas/wire/frame.fbs")))]]),
 );
+commit(PYTHON_GENERATED, pythonPackage());
