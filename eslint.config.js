@@ -42,7 +42,7 @@ const layerRules = layers.map((layer, index) => {
 });
 
 export default defineConfig(
-  { ignores: ["**/dist"] },
+  { ignores: ["**/dist", "**/.venv"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ["**/test/**"], languageOptions: { globals: globals.mocha } },

@@ -17,6 +17,7 @@ const PROGRAMS = {
   },
   go: { apt: ["golang-go"], brew: ["go"] },
   pip: { apt: ["python3-pip"], brew: ["python"], check: "python3 -m pip --version" },
+  "python-venv": { apt: ["python3-venv"], brew: ["python"], check: "python3 -m ensurepip --version" },
   "nats-server": { apt: ["nats-server"], brew: ["nats-server"] },
   openssl: { apt: ["openssl"], brew: ["openssl"] },
   "redis-server": { apt: ["redis-server"], brew: ["redis"] },

@@ -1,4 +1,4 @@
-"""Prints some constants. Then, for each batch on a line in hex, unpacks its frames and prints them packed again."""
+"""Prints some constants. Then unpacks the frames of each line, a batch in hex, and packs them again."""
 
 import sys
 

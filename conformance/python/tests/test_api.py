@@ -45,7 +45,11 @@ def test_a_caller_gets_results_and_refusals_but_not_a_handlers_own_error(caplog)
             async with Host(Mesh("world", call=["shop"], connect=[peer])) as client:
                 assert await client.channel("shop").request(BUY, "hat") == 5
                 refused = await failure_of(client, "boots")
-                assert (refused.code, refused.message, refused.detail) == ("Rejected", "sold out", {"days": 3})
+                assert (refused.code, refused.message, refused.detail) == (
+                    "Rejected",
+                    "sold out",
+                    {"days": 3},
+                )
                 failed = await failure_of(client, "secret")
                 assert (failed.code, failed.not_run) == ("InternalFailure", False)
                 assert "secret" not in str(failed)

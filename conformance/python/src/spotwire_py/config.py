@@ -34,6 +34,7 @@ class Settings:
     renew_interval_ms: int = 3000
     lease_margin_ms: int = 3000
     route_cache_ms: int = 15_000
+    follow_ms: int = 30_000
 
 
 @dataclass(frozen=True)

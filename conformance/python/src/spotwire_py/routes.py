@@ -13,8 +13,6 @@ from .outbox import Target
 from .runtime import now_ms
 from .wire import HostState, Operation, PayloadFormat, new
 
-_FOLLOW_MS = 30_000
-
 
 class Dormant(Exception):
     """What a Destroy meets if the object has state but no owner."""
@@ -60,7 +58,9 @@ class Routes:
         cache_ms = self._runtime.settings.route_cache_ms
         self._routes[target] = _Route(link, now_ms() + cache_ms, now_ms())
         self._routes.move_to_end(target)
-        while now_ms() - next(iter(self._routes.values())).used_at > max(_FOLLOW_MS, cache_ms):
+        while now_ms() - next(iter(self._routes.values())).used_at > max(
+            self._runtime.settings.follow_ms, cache_ms
+        ):
             self._routes.popitem(last=False)
 
     def submit(self, call: Call, mesh: str | None = None) -> None:
@@ -137,7 +137,7 @@ class Routes:
 
     async def _flush_old_route(self, target: Target, link: Link) -> None:
         old = self._routes.get(target)
-        if old and old.link is not link and now_ms() - old.used_at < _FOLLOW_MS:
+        if old and old.link is not link and now_ms() - old.used_at < self._runtime.settings.follow_ms:
             marker = new(
                 "Routed", kind=target[0], target=target[1], packet="marker", operation=Operation.Marker
             )
