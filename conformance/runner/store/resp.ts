@@ -22,6 +22,7 @@ export function readCommand(input: Buffer): { words: Buffer[]; length: number } 
   return { words, length: at };
 }
 
-export function writeCommand(words: string[]): string {
-  return `*${words.length}\r\n${words.map((word) => `$${Buffer.byteLength(word)}\r\n${word}\r\n`).join("")}`;
+export function writeCommand(words: (Buffer | string)[]): Buffer {
+  const parts = words.flatMap((word) => [`$${Buffer.byteLength(word)}\r\n`, word, "\r\n"]);
+  return Buffer.concat([`*${words.length}\r\n`, ...parts].map((part) => Buffer.from(part)));
 }

@@ -14,6 +14,14 @@ const scriptNames = new Map(
   Object.entries(scripts).map(([name, { sha }]) => [sha, snakeCase(name).replace("_", "-")]),
 );
 
+const scriptTexts = new Map(Object.values(scripts).map(({ sha, text }) => [sha, text]));
+
+/** Redis is given each script's text, so it never answers NOSCRIPT, and a call that is observed is one that runs. */
+function withText(words: Buffer[]): (Buffer | string)[] {
+  const text = /^evalsha$/i.test(String(words[0])) && scriptTexts.get(String(words[1]).toLowerCase());
+  return text ? ["EVAL", text, ...words.slice(2)] : words;
+}
+
 /** The arguments that hold a table, by script and place after the length of the lease (ST-16). */
 const TABLES: Partial<Record<string, [number, string]>> = { publish: [5, "NodeInfo"], ready: [8, "Routed"] };
 
@@ -96,7 +104,7 @@ export class Tap {
           upstream.write(
             trap?.result
               ? writeCommand(["EVAL", "return ARGV", "0", ...trap.result])
-              : input.subarray(0, command.length),
+              : writeCommand(withText(command.words)),
           );
           if (trap && !trap.result) socket.destroy();
         }
