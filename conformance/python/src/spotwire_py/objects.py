@@ -66,6 +66,17 @@ class Objects:
             if not whole.outcome.cancel():
                 whole.outcome.exception()
 
+    async def _lookup(self, id_: str, deadline: float) -> Record:
+        """OB-3: waits out a ban if the deadline allows."""
+        while (record := (await self._locator.lookup(self._kind, id_))[0]).state == "banned":
+            if now_ms() + record.ban_ms >= deadline:
+                raise SpotwireError(
+                    "Unavailable", f"the store knows no owners for another {record.ban_ms} ms"
+                )
+            await asyncio.sleep(record.ban_ms / 1000)
+        self._check_type(record.ref)
+        return record
+
     def _check_type(self, ref: Ref | None) -> None:
         if ref and ref.type != self._type:
             raise SpotwireError("TypeMismatch", f"{ref.id} is of the type {ref.type}, not {self._type}")
@@ -95,18 +106,10 @@ class Objects:
         )
         async with self._within(timeout_ms, not_run=False) as deadline:
             while True:
-                [record] = await self._locator.lookup(self._kind, id)
-                self._check_type(record.ref)
+                record = await self._lookup(id, deadline)
                 if record.ref and record.state == "ready":
                     self._routes.learn(self._kind, record.ref)
                     return record.ref, False
-                if record.state == "banned":
-                    if now_ms() + record.ban_ms >= deadline:
-                        raise SpotwireError(
-                            "Unavailable", f"the store takes no objects for {record.ban_ms} ms"
-                        )
-                    await asyncio.sleep(record.ban_ms / 1000)
-                    continue
                 placed = await self._send_create(frame, record, max(1, int(deadline - now_ms())))
                 if placed.outcome != PlacedOutcome.Elsewhere:
                     self._check_type(ref := ref_of(id, placed))
@@ -124,13 +127,8 @@ class Objects:
     async def find(self, id: str, *, timeout_ms: int | None = None) -> Ref | None:
         """Its ref, if it is Ready."""
         check_names(id)
-        async with self._within(timeout_ms, not_run=True):
-            [record] = await self._locator.lookup(self._kind, id)
-        if record.state == "banned":
-            raise SpotwireError(
-                "Unavailable", "the store has just started, and does not yet know every owner"
-            )
-        self._check_type(record.ref)
+        async with self._within(timeout_ms, not_run=True) as deadline:
+            record = await self._lookup(id, deadline)
         return record.ref if record.state == "ready" else None
 
     async def list(self) -> AsyncIterator[Ref]:
@@ -156,7 +154,8 @@ class Objects:
         frame = self._caller.frame(
             "Routed", _TABLE, payload, None, packet="destroy", operation=Operation.Destroy, **self._fields(id)
         )
-        async with self._within(timeout_ms, not_run=False):
+        async with self._within(timeout_ms, not_run=False) as deadline:
+            await self._lookup(id, deadline)
             while True:
                 # A former owner would answer that there is no such object.
                 self._routes.doubt((self._kind, id))
@@ -194,4 +193,5 @@ class Objects:
         except SpotwireError as error:
             error.not_run = False
             raise
-        return same
+        # A new lease between the two writes would have left the state where it was.
+        return same and (await self._locator.lookup(self._kind, ref.id))[0].state != "dormant"

@@ -1,7 +1,6 @@
 """Calls the store's Lua scripts (spec/store.md)."""
 
 import asyncio
-import contextlib
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -29,7 +28,6 @@ class Scripts:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._prefix = f"{store.key_prefix}spotwire:{{{store.namespace}}}:"
         self._settings = settings
-        self._loaded: set[str] = set()
         try:
             # ST-4: no script is sent twice.
             self._pool = BlockingConnectionPool.from_url(
@@ -45,11 +43,10 @@ class Scripts:
         rest = (len(names), *names, self._settings.lease_ms, *args)
         try:
             async with asyncio.timeout(self._settings.store_timeout_ms / 1000):
-                if name in self._loaded:
-                    with contextlib.suppress(NoScriptError):
-                        return await self._redis.evalsha(digest, *rest)
-                self._loaded.add(name)
-                return await self._redis.eval(text, *rest)
+                try:
+                    return await self._redis.evalsha(digest, *rest)
+                except NoScriptError:
+                    return await self._redis.eval(text, *rest)
         except (RedisError, OSError) as error:
             if str(error).startswith("UNUSABLE"):
                 raise SpotwireError("InvalidOperation", f"the store is {error}") from error
