@@ -4,7 +4,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { contract, createHost, defineActor, request, state } from "spotwire";
+import { initRedisStore, redisStore } from "spotwire/redis";
 import { packagePath } from "#tools/package-root.js";
+import { RedisServer } from "#tools/redis-server.js";
 
 const run = promisify(execFile);
 
@@ -25,10 +28,41 @@ describe("the porting guide", () => {
   });
 });
 
-describe("the Python example", () => {
-  it("has Python and TypeScript call each other", async function () {
-    // The first run installs Python's packages.
-    this.timeout(300_000);
+describe("the Python package", function () {
+  // The first use installs Python's packages.
+  this.timeout(300_000);
+
+  it("revives a dormant Actor, repeats a call by its key, and erases a dormant Actor", async () => {
+    const Purse = contract("purse", { add: request() });
+    const purse = defineActor(Purse, {
+      relocation: "preserve",
+      state: state({ version: 1, durable: true }),
+      create: () => ({ sum: 40 }),
+      handlers: { add: (ctx, amount) => (ctx.state.sum += amount) },
+    });
+    const redis = await RedisServer.start();
+    const [first, second] = [0, 1].map(() =>
+      createHost({
+        store: redisStore(redis.url),
+        meshes: [{ name: "world", role: "server", actors: [purse] }],
+      }),
+    );
+    try {
+      await initRedisStore(redis.url);
+      await first.start();
+      for (const id of ["kept", "erased"]) await first.actors.create(Purse, id);
+      await first.shutdown();
+      await second.start();
+      const folder = packagePath("conformance/python");
+      const { stdout } = await run(`${folder}/python`, [`${folder}/tests/durable_caller.py`, redis.url]);
+      expect(JSON.parse(stdout)).to.deep.equal({ sums: [42, 42, 44], destroyed: [true, false] });
+    } finally {
+      await Promise.all([first.shutdown(), second.shutdown()]);
+      await redis.close();
+    }
+  });
+
+  it("has an example in which Python and TypeScript call each other", async () => {
     const { stdout } = await run(process.execPath, [packagePath("dist/conformance/python/example/main.js")]);
     expect(stdout.split("\n").slice(0, 4)).to.deep.equal([
       "TypeScript: Python bids 15 in the Spot lot-7",
