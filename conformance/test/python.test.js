@@ -43,6 +43,7 @@ describe("the Python package", function () {
     const redis = await RedisServer.start();
     const [first, second] = [0, 1].map(() =>
       createHost({
+        logLevel: "warn",
         store: redisStore(redis.url),
         meshes: [{ name: "world", role: "server", actors: [purse] }],
       }),

@@ -39,6 +39,7 @@ async function askPython(url: string, ask: () => Promise<void>): Promise<void> {
 
 const redis = await RedisServer.start();
 const host = createHost({
+  logLevel: "warn",
   store: redisStore(redis.url),
   meshes: [{ name: "world", role: "server", spots: [auction], channels: [Pricing] }],
 });
