@@ -69,7 +69,14 @@ class ObjectType(object):
             return self._tab.Get(flatbuffers.number_types.Uint32Flags, o + self._tab.Pos)
         return 0
 
-def ObjectTypeStart(builder): builder.StartObject(6)
+    # ObjectType
+    def Durable(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(16))
+        if o != 0:
+            return bool(self._tab.Get(flatbuffers.number_types.BoolFlags, o + self._tab.Pos))
+        return False
+
+def ObjectTypeStart(builder): builder.StartObject(7)
 def Start(builder):
     return ObjectTypeStart(builder)
 def ObjectTypeAddName(builder, name): builder.PrependUOffsetTRelativeSlot(0, flatbuffers.number_types.UOffsetTFlags.py_type(name), 0)
@@ -90,6 +97,9 @@ def AddOldestStateVersion(builder, oldestStateVersion):
 def ObjectTypeAddStateVersion(builder, stateVersion): builder.PrependUint32Slot(5, stateVersion, 0)
 def AddStateVersion(builder, stateVersion):
     return ObjectTypeAddStateVersion(builder, stateVersion)
+def ObjectTypeAddDurable(builder, durable): builder.PrependBoolSlot(6, durable, 0)
+def AddDurable(builder, durable):
+    return ObjectTypeAddDurable(builder, durable)
 def ObjectTypeEnd(builder): return builder.EndObject()
 def End(builder):
     return ObjectTypeEnd(builder)
@@ -104,6 +114,7 @@ class ObjectTypeT(object):
         self.limit = 0  # type: int
         self.oldestStateVersion = 0  # type: int
         self.stateVersion = 0  # type: int
+        self.durable = False  # type: bool
 
     @classmethod
     def InitFromBuf(cls, buf, pos):
@@ -127,6 +138,7 @@ class ObjectTypeT(object):
         self.limit = objectType.Limit()
         self.oldestStateVersion = objectType.OldestStateVersion()
         self.stateVersion = objectType.StateVersion()
+        self.durable = objectType.Durable()
 
     # ObjectTypeT
     def Pack(self, builder):
@@ -140,5 +152,6 @@ class ObjectTypeT(object):
         ObjectTypeAddLimit(builder, self.limit)
         ObjectTypeAddOldestStateVersion(builder, self.oldestStateVersion)
         ObjectTypeAddStateVersion(builder, self.stateVersion)
+        ObjectTypeAddDurable(builder, self.durable)
         objectType = ObjectTypeEnd(builder)
         return objectType

@@ -70,7 +70,15 @@ class Offered(object):
             return self._tab.Get(flatbuffers.number_types.Uint32Flags, o + self._tab.Pos)
         return 0
 
-def OfferedStart(builder): builder.StartObject(6)
+    # It has state in the store.
+    # Offered
+    def Durable(self):
+        o = flatbuffers.number_types.UOffsetTFlags.py_type(self._tab.Offset(16))
+        if o != 0:
+            return bool(self._tab.Get(flatbuffers.number_types.BoolFlags, o + self._tab.Pos))
+        return False
+
+def OfferedStart(builder): builder.StartObject(7)
 def Start(builder):
     return OfferedStart(builder)
 def OfferedAddKind(builder, kind): builder.PrependUint8Slot(0, kind, 0)
@@ -91,6 +99,9 @@ def AddToken(builder, token):
 def OfferedAddStateVersion(builder, stateVersion): builder.PrependUint32Slot(5, stateVersion, 0)
 def AddStateVersion(builder, stateVersion):
     return OfferedAddStateVersion(builder, stateVersion)
+def OfferedAddDurable(builder, durable): builder.PrependBoolSlot(6, durable, 0)
+def AddDurable(builder, durable):
+    return OfferedAddDurable(builder, durable)
 def OfferedEnd(builder): return builder.EndObject()
 def End(builder):
     return OfferedEnd(builder)
@@ -105,6 +116,7 @@ class OfferedT(object):
         self.generation = None  # type: str
         self.token = None  # type: str
         self.stateVersion = 0  # type: int
+        self.durable = False  # type: bool
 
     @classmethod
     def InitFromBuf(cls, buf, pos):
@@ -128,6 +140,7 @@ class OfferedT(object):
         self.generation = offered.Generation()
         self.token = offered.Token()
         self.stateVersion = offered.StateVersion()
+        self.durable = offered.Durable()
 
     # OfferedT
     def Pack(self, builder):
@@ -150,5 +163,6 @@ class OfferedT(object):
         if self.token is not None:
             OfferedAddToken(builder, token)
         OfferedAddStateVersion(builder, self.stateVersion)
+        OfferedAddDurable(builder, self.durable)
         offered = OfferedEnd(builder)
         return offered
