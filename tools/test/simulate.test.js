@@ -58,6 +58,8 @@ const BREAKS = {
 const REGRESSIONS = [
   [33, "a message that was recalled for a move runs after a later one"],
   [99, "a recovery takes back an id whose release had landed"],
+  [109, "a lost object's last hook never gives its gate back"],
+  [351, "a node has no descriptor after the store is rolled back"],
 ];
 
 describe("the simulation", function () {

@@ -60,12 +60,7 @@ export class Registry implements Tenant {
     if (!(await this.publish(this.lease.write, registration))) return undefined;
     this.registrations.push(registration);
     return () => {
-      if (registration.info === describe()) return registration.written;
-      registration.info = describe();
-      // A write fails only if the host stops, which removes the descriptor anyway.
-      return (registration.written = registration.written
-        .then(() => this.publish(this.lease.write, registration))
-        .catch(() => {}));
+      return registration.info === describe() ? registration.written : this.rewrite(registration);
     };
   }
 
@@ -102,12 +97,28 @@ export class Registry implements Tenant {
       this.listings = new Map();
       for (const { kind, scope, body, usage } of directory.descriptors)
         this.note(`${kind} ${scope}`, body, usage);
+      this.restoreMissing();
       for (const watcher of this.watchers) watcher();
       this.env.progress.notify();
       if (directory.sweepable) void this.sweep();
     }
     clock.clearTimeout(this.timer);
     if (!this.lease.stopped) this.timer = clock.setTimeout(() => void this.refresh(), timeouts.renewMs);
+  }
+
+  private rewrite(registration: Registration): Promise<unknown> {
+    registration.info = registration.describe();
+    const write = (): Promise<boolean> => this.publish(this.lease.write, registration);
+    // A write fails only if the host stops, which removes the descriptor anyway.
+    return (registration.written = registration.written.then(write).catch(() => {}));
+  }
+
+  /** DS-2: a store that was rolled back can bring back an old lease of this host, whose descriptor stands in the way until it expires. */
+  private restoreMissing(): void {
+    for (const registration of this.lease.valid ? this.registrations : []) {
+      const { kind, scope, rid } = registration.key;
+      if (!this.list(kind, scope).some(({ info }) => info.rid === rid)) void this.rewrite(registration);
+    }
   }
 
   private note(key: string, body: Uint8Array, usage: Usage): void {

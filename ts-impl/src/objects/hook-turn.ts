@@ -14,7 +14,7 @@ export interface HookOptions {
   readonly blocking?: Slot | undefined;
   /** The object's own gate is held already, and passes to this hook. */
   readonly admitted?: boolean | undefined;
-  /** It runs although the object has ended. */
+  /** It runs although the object has ended, and waits for no gate, since the turn that holds that may never end. */
   readonly posthumous?: boolean | undefined;
 }
 
@@ -85,7 +85,7 @@ export function runHook<Result>(
 ): Promise<Result> {
   return new Promise((resolve, reject) => {
     const turn = new HookTurn(object, triggerOf(object, name, options.cause), hook, options, resolve, reject);
-    if (options.admitted) object.home.executor.scheduler.post(turn);
+    if (options.admitted || options.posthumous) object.home.executor.scheduler.post(turn);
     else object.slot.enter(turn);
   });
 }

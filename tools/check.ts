@@ -1,0 +1,49 @@
+// Runs every check of `npm test`, a few at a time, and prints each one's output whole when it ends.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { PROFILES } from "../conformance/runner/cases.js";
+import { packagePath } from "./package-root.js";
+
+/** Most checks spend much of their time waiting for a lease or a process, so one more than there are cores is worth running. */
+const AT_ONCE = Math.min(availableParallelism() + 1, 6);
+
+const runtimeTests = readdirSync(packagePath("ts-impl/test"))
+  .filter((folder) => folder !== "support")
+  .map((folder) => `ts-impl/test/${folder}`);
+
+/** The longest come first, so that none is left to run alone at the end. */
+const CHECKS = [
+  "npm run --silent test:python",
+  `node dist/tools/cli/main.js conformance --require ${PROFILES.join()}`,
+  "npm run --silent lint",
+  ...["tools/test", "conformance/test", "codegen/test", ...runtimeTests].map(
+    (folder) => `npx mocha "${folder}/**/*.test.js"`,
+  ),
+  "npm run --silent gen:check",
+];
+
+async function passes(command: string): Promise<boolean> {
+  const start = performance.now();
+  const child = spawn(command, { shell: true, cwd: packagePath(""), stdio: ["ignore", "pipe", "pipe"] });
+  const output: Buffer[] = [];
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk: Buffer) => output.push(chunk));
+  const [code] = (await once(child, "close")) as [number | null];
+  const seconds = Math.round((performance.now() - start) / 1000);
+  console.log(
+    `\n== ${code === 0 ? "ok" : "FAILED"} (${seconds} s): ${command}\n${Buffer.concat(output).toString().trimEnd()}`,
+  );
+  return code === 0;
+}
+
+const queue = CHECKS.values();
+const failed: string[] = [];
+await Promise.all(
+  Array.from({ length: AT_ONCE }, async () => {
+    for (const command of queue) if (!(await passes(command))) failed.push(command);
+  }),
+);
+console.log(["", ...failed.map((command) => `FAILED: ${command}`)].join("\n"));
+console.log(`checks: ${CHECKS.length - failed.length} passed, ${failed.length} failed`);
+process.exitCode = failed.length > 0 ? 1 : 0;
