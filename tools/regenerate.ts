@@ -1,5 +1,6 @@
 // Rewrites all generated code that is committed; with --check, fails if any is stale.
 // It loads none of the runtime that uses that code, so it works while the two disagree.
+import { execFileSync } from "node:child_process";
 import { loadSchema, wireSchemas } from "../codegen/load.js";
 import { printOutline } from "../codegen/outline.js";
 import { staleFiles, writeOutput, type Output } from "../codegen/output.js";
@@ -26,4 +27,11 @@ commit(
   "codegen/generated",
   new Map([["wire-outline.ts", printOutline(loadSchema(packagePath("schemas/wire/frame.fbs")))]]),
 );
-commit(PYTHON_GENERATED, pythonPackage());
+
+// Our own output is the same under every flatc. Its Python is not, so only the version that made it can judge it.
+const PYTHON_FLATC = "2.0.8";
+if (execFileSync("flatc", ["--version"], { encoding: "utf8" }).includes(PYTHON_FLATC)) {
+  commit(PYTHON_GENERATED, pythonPackage());
+} else {
+  console.error(`${PYTHON_GENERATED} was passed over, since it needs flatc ${PYTHON_FLATC}`);
+}
