@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
 import { flatc } from "../flatc.js";
 import { print, type Lines } from "../lines.js";
+import { loadSchema } from "../load.js";
 import type { Schema } from "../model.js";
 import { banner, type Output } from "../output.js";
 import type { OtherLanguage } from "./dialects.js";
@@ -21,7 +22,13 @@ export function bindingsOf(schema: Schema, language: OtherLanguage, includes: re
     "--gen-object-api",
     ...(language === "rust" ? ["--rust-module-root-file"] : []),
   ];
-  const written = flatc([...flags, ...paths], [...includes, dirname(schema.main.path)]);
+  const search = [...includes, dirname(schema.main.path)];
+  if (language === "go") {
+    // flatc 2.0.8 writes a broken file for each union that a schema includes. The union's own schema must come later, and replace it.
+    const reach = new Map(paths.map((path) => [path, loadSchema(path, search).files.length]));
+    paths.sort((left, right) => reach.get(right)! - reach.get(left)!);
+  }
+  const written = flatc([...flags, ...paths], search);
   written.delete("mod.rs");
   return new Map([...written].map(([path, bytes]) => [path.replaceAll(sep, "/"), bytes.toString()]));
 }

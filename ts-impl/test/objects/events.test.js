@@ -121,6 +121,8 @@ describe("classic fanout", () => {
     it(`gives a subscriber what is published after it started, by topic, ${trust ? "with" : "without"} CURVE`, async () => {
       const publisher = await started({ publishers: [{ contract: News, trust }] });
       await publisher.fanout(News).item("before anyone");
+      // It leaves the publisher at the end of this turn of the event loop.
+      await new Promise(setImmediate);
       const [all, some] = [[], []];
       const publishers = [publisher.endpointOf(News)];
       await started({ subscribers: [hearing(all, { publishers, trust })] });
