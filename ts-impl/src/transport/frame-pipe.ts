@@ -1,8 +1,14 @@
 import { DecodeError, Writer } from "../codec/index.js";
 import type { Clock } from "../core/clock.js";
-import { BATCH_BYTES, readBatch } from "../wire/batch.js";
+import { readBatch } from "../wire/batch.js";
 import { Frame, type Body, type BodyInput } from "../wire/generated/frame.js";
 import type { Pipe, PipeHandler } from "./transport.js";
+
+/**
+ * Half of what FR-5 allows. With a few dozen calls in flight, a full batch would hold them all, and the two ends would
+ * take turns at being idle.
+ */
+const FLUSH_BYTES = 4 * 1024;
 
 /** Hears what happens on a frame pipe. */
 export interface FrameHandler {
@@ -40,7 +46,7 @@ export class FramePipe implements PipeHandler {
     const start = this.writer.length;
     Frame.writeSizePrefixed(this.writer, { body });
     const length = this.writer.length - start;
-    if (this.writer.length > BATCH_BYTES) {
+    if (this.writer.length > FLUSH_BYTES) {
       this.flush();
     } else if (!this.flushScheduled) {
       this.flushScheduled = true;
