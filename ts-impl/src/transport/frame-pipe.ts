@@ -1,14 +1,11 @@
 import { DecodeError, Writer } from "../codec/index.js";
 import type { Clock } from "../core/clock.js";
-import { readBatch } from "../wire/batch.js";
+import { BATCH_BYTES, readBatch } from "../wire/batch.js";
 import { Frame, type Body, type BodyInput } from "../wire/generated/frame.js";
 import type { Pipe, PipeHandler } from "./transport.js";
 
-/**
- * Half of what FR-5 allows. With a few dozen calls in flight, a full batch would hold them all, and the two ends would
- * take turns at being idle.
- */
-const FLUSH_BYTES = 4 * 1024;
+/** A batch of small frames leaves before it is full. It would hold every call in flight, and the two ends would take turns at being idle. */
+const BATCH_FRAMES = 32;
 
 /** Hears what happens on a frame pipe. */
 export interface FrameHandler {
@@ -28,6 +25,7 @@ export function batchOf(body: BodyInput): Uint8Array {
 export class FramePipe implements PipeHandler {
   private readonly pipe: Pipe;
   private readonly writer = new Writer();
+  private frames = 0;
   private flushScheduled = false;
   private open = true;
 
@@ -46,7 +44,7 @@ export class FramePipe implements PipeHandler {
     const start = this.writer.length;
     Frame.writeSizePrefixed(this.writer, { body });
     const length = this.writer.length - start;
-    if (this.writer.length > FLUSH_BYTES) {
+    if (++this.frames >= BATCH_FRAMES || this.writer.length > BATCH_BYTES) {
       this.flush();
     } else if (!this.flushScheduled) {
       this.flushScheduled = true;
@@ -92,6 +90,7 @@ export class FramePipe implements PipeHandler {
   };
 
   private flush(): void {
+    this.frames = 0;
     if (this.open && this.writer.length > 0) this.pipe.send(this.writer.take());
   }
 }
