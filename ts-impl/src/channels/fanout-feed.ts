@@ -3,6 +3,7 @@ import type { Environment } from "../core/environment.js";
 import { Backoff } from "../core/backoff.js";
 import type { Destination, Dialer } from "../mesh/intents.js";
 import { Liveness } from "../mesh/liveness.js";
+import { ServerKeys } from "../mesh/server-keys.js";
 import { formatEndpoint } from "../transport/endpoint.js";
 import { FramePipe } from "../transport/frame-pipe.js";
 import type { Transport } from "../transport/transport.js";
@@ -27,6 +28,7 @@ export class Feed implements Dialer {
   failure: { message: string } | undefined;
   private readonly endpoint: string;
   private readonly backoff: Backoff;
+  private readonly keys: ServerKeys;
   private pipe: FramePipe | undefined;
   private readonly liveness = new Liveness();
   private beaconMs = 0;
@@ -39,11 +41,17 @@ export class Feed implements Dialer {
   ) {
     this.endpoint = formatEndpoint(destination.endpoint);
     this.backoff = new Backoff(owner.env, () => this.dial());
+    this.keys = new ServerKeys(destination.serverKeys);
   }
 
   dial(): void {
     const { env, transport, trust } = this.owner;
-    const options = { ...this.destination, trust, maxBatchBytes: maxBatchBytes(env.limits.messageBytes) };
+    const options = {
+      endpoint: this.destination.endpoint,
+      serverKey: this.keys.current,
+      trust,
+      maxBatchBytes: maxBatchBytes(env.limits.messageBytes),
+    };
     const lost = (cause: string): void => this.lose(cause);
     this.pipe = new FramePipe(env.clock, (handler) => transport.subscribe(options, handler), {
       frame: (body, length) => this.frame(body, length),
@@ -109,6 +117,7 @@ export class Feed implements Dialer {
   private lose(message: string): void {
     const repeated = message === this.failure?.message;
     this.disconnect();
+    if (this.keys.tryAnother(message)) return this.dial();
     this.tried = true;
     this.failure = { message };
     this.backoff.schedule();

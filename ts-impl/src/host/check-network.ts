@@ -2,14 +2,13 @@ import { nameFault } from "../core/names.js";
 import { DEFAULT_LISTEN } from "../core/settings.js";
 import type { Destination } from "../mesh/intents.js";
 import { isLoopback, isWildcard, parseEndpoint, type Endpoint } from "../transport/endpoint.js";
-import { allows, isKeyPair, keyBytes } from "../transport/trust.js";
+import { allowedKeys, allows, isKeyPair, keyBytes, type TrustProfile } from "../transport/trust.js";
 import type { NetworkConfig, PeerConfig, SecurityConfig } from "./config.js";
 import type { Faults } from "./faults.js";
 
 const NOT_A_KEY = "must be a key of 40 Z85 characters, as `spotwire keygen` prints";
 
-export function checkTrust(faults: Faults, base: string, { trust }: SecurityConfig): void {
-  const path = `${base}.trust`;
+export function checkTrust(faults: Faults, path: string, trust: TrustProfile | undefined): void {
   if (!trust || faults.has(path)) return;
   faults.add(`${path}.name`, nameFault(trust.name));
   const [publicKey, secretKey] = (["publicKey", "secretKey"] as const).map((field) => {
@@ -41,7 +40,7 @@ function checkAddress(
 
 export function checkNetwork(faults: Faults, path: string, network: NetworkConfig): void {
   const { listen = DEFAULT_LISTEN, advertise } = network;
-  checkTrust(faults, path, network);
+  checkTrust(faults, `${path}.trust`, network.trust);
   const bound = checkAddress(faults, `${path}.listen`, listen, network);
   if (advertise === undefined) {
     faults.add(
@@ -73,8 +72,9 @@ export function checkPeer(
   if (rid !== undefined) faults.add(`${path}.rid`, nameFault(rid));
   if (publicKey === undefined) return;
   if (!network.trust) faults.add(`${path}.publicKey`, "needs `trust`");
-  else if (Array.isArray(network.trust.allow ?? []) && !allows(network.trust, publicKey)) {
-    faults.add(`${path}.publicKey`, "must be in trust.allow");
+  else if (Array.isArray(network.trust.allow ?? [])) {
+    for (const key of [publicKey].flat())
+      faults.add(`${path}.publicKey`, !allows(network.trust, key) && "must be in trust.allow");
   }
 }
 
@@ -85,5 +85,6 @@ function peerConfigOf(peer: string | PeerConfig): PeerConfig {
 /** For a peer that has passed {@link checkPeer}. */
 export function destinationOf(peer: string | PeerConfig, { trust }: SecurityConfig): Destination {
   const { endpoint, rid, publicKey } = peerConfigOf(peer);
-  return { endpoint: parseEndpoint(endpoint)!, rid, serverKey: publicKey ?? trust?.publicKey };
+  const serverKeys = trust ? [publicKey ?? allowedKeys(trust)].flat() : [];
+  return { endpoint: parseEndpoint(endpoint)!, rid, serverKeys };
 }

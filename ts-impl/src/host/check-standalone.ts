@@ -24,7 +24,7 @@ export function checkStandalone(faults: Faults, config: HostConfig, channelNames
     peers: readonly (string | PeerConfig)[] | undefined,
     security: SecurityConfig,
   ): void => {
-    checkTrust(faults, base, security);
+    checkTrust(faults, `${base}.trust`, security.trust);
     faults.add(
       `${base}.${list}`,
       !peers && !config.store && "is required, since the host has no `store` to find them in",

@@ -17,8 +17,8 @@ export interface PeerConfig {
   readonly endpoint: string;
   /** Refuse any other node there. Calls to this RID then wait for the link, where they would be `NotFound`. */
   readonly rid?: string | undefined;
-  /** That node's public key, if it is not the one in this node's own trust profile. */
-  readonly publicKey?: string | undefined;
+  /** That node's public key, or while it is being changed, both. By default each allowed key is tried in turn. */
+  readonly publicKey?: string | readonly string[] | undefined;
 }
 
 /** Who may be at the other end of a connection. */

@@ -58,10 +58,12 @@ export class Discovery {
       const endpoint = parseEndpoint(info.endpoint!)!;
       // DS-7: a crashed run's descriptor outlives it, and its successor may have the same address.
       const ambiguous = open.some((other) => other !== info && other.endpoint === info.endpoint);
-      wanted.set(formatEndpoint(endpoint), {
+      const key = formatEndpoint(endpoint);
+      const serverKeys = [...(wanted.get(key)?.serverKeys ?? []), info.publicKey ?? []].flat();
+      wanted.set(key, {
         endpoint,
         rid: ambiguous ? undefined : info.rid,
-        serverKey: info.publicKey,
+        serverKeys: [...new Set(serverKeys)],
       });
     }
     this.reported = reported;

@@ -8,6 +8,7 @@ import type { Destination, Dialer } from "./intents.js";
 import { LANES } from "./lanes.js";
 import type { LinkHost } from "./link-host.js";
 import { Link, type Ending } from "./link.js";
+import { ServerKeys } from "./server-keys.js";
 
 /** LK-1: a standing instruction to keep a link to an endpoint, and the dialer's side of the handshake. */
 export class Intent implements Dialer {
@@ -18,6 +19,7 @@ export class Intent implements Dialer {
   private link: Link | undefined;
   private reachedRid: string | undefined;
   private readonly backoff: Backoff;
+  private readonly keys: ServerKeys;
   private stopped = false;
 
   constructor(
@@ -26,6 +28,7 @@ export class Intent implements Dialer {
   ) {
     this.memberRid = destination.rid;
     this.backoff = new Backoff(node.env, () => this.dial());
+    this.keys = new ServerKeys(destination.serverKeys);
   }
 
   get connected(): boolean {
@@ -41,14 +44,15 @@ export class Intent implements Dialer {
   dial(): void {
     if (this.stopped || this.covered) return;
     const { env, transport, trust, mesh, topology, info, limits } = this.node;
-    const { endpoint, serverKey, rid: expectedRid } = this.destination;
+    const { endpoint, rid: expectedRid } = this.destination;
+    const serverKey = this.keys.current;
     let admittedRid: string | undefined;
     const link: Link = (this.link = new Link(this.node, {
       greeting: "Accept",
       greeted: (greeting) => {
         const accept = greeting as Accept;
         this.reachedRid = accept.node.rid;
-        const refusal = judgeAccept(this.node, accept, this.destination);
+        const refusal = judgeAccept(this.node, accept, { rid: expectedRid, serverKey });
         if (refusal) return link.abort(refusal);
         for (const lane of LANES) link.sendOn(lane, { type: "Confirm", value: {} });
         admittedRid = this.memberRid = accept.node.rid;
@@ -101,6 +105,8 @@ export class Intent implements Dialer {
   private ended(ending: Ending, admittedRid: string | undefined): void {
     const repeated = ending.reason === this.failure?.reason && ending.message === this.failure.message;
     this.link = undefined;
+    if (this.keys.tryAnother(ending.message) && admittedRid === undefined && !this.stopped)
+      return this.dial();
     this.failure = ending;
     this.tried = true;
     this.reachedRid = ending.rid ?? this.reachedRid;

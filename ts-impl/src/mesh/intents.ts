@@ -1,9 +1,12 @@
 import { formatEndpoint, type Endpoint } from "../transport/endpoint.js";
-import type { Expected } from "./admission.js";
 
 /** Whom to stay connected to. */
-export interface Destination extends Expected {
+export interface Destination {
   readonly endpoint: Endpoint;
+  /** The only node to accept there. */
+  readonly rid: string | undefined;
+  /** The public keys of which that node has one. Empty without a trust profile. */
+  readonly serverKeys: readonly string[];
 }
 
 /** What keeps one connection up: a link to a node, or a subscription to a publisher. */
@@ -36,7 +39,12 @@ export class Intents<D extends Dialer = Dialer> {
   add(destination: Destination): void {
     const key = formatEndpoint(destination.endpoint);
     const known = this.byEndpoint.get(key)?.destination;
-    if (known && known.rid === destination.rid && known.serverKey === destination.serverKey) return;
+    if (
+      known &&
+      known.rid === destination.rid &&
+      known.serverKeys.join(" ") === destination.serverKeys.join(" ")
+    )
+      return;
     this.remove(destination.endpoint);
     // Every host of a deployment can then be given the same list of peers.
     if (this.phase === "stopped" || key === this.ownEndpoint) return;

@@ -62,3 +62,7 @@ export interface Transport {
   /** Releases what its sockets shared, once they are closed. */
   close(): Promise<void>;
 }
+
+/** SE-5: the cause with which a dialed pipe closes when the other end does not answer to `serverKey`. */
+export const WRONG_SERVER_KEY =
+  "the CURVE handshake failed: the other node has another public key than the one dialed, or no trust profile";

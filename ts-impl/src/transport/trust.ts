@@ -17,8 +17,33 @@ export function generateTrustProfile(name: string): TrustProfile {
   return { name, publicKey, secretKey, allow: [] };
 }
 
+/** The whole allow-list, the profile's own key first. */
+export function allowedKeys({ publicKey, allow = [] }: TrustProfile): string[] {
+  return [...new Set([publicKey, ...allow])];
+}
+
 export function allows(trust: TrustProfile, publicKey: string | undefined): boolean {
   return publicKey === trust.publicKey || (trust.allow ?? []).some((key) => key === publicKey);
+}
+
+/**
+ * For each profile, the three that take it to a new key pair: it allows the new keys, it uses its own new key, and it
+ * forgets the old ones. Nodes that are at most one step apart admit each other. An allowed key of no profile here stays.
+ */
+export function rotationSteps(profiles: readonly TrustProfile[]): TrustProfile[][] {
+  const successors = new Map(profiles.map(({ publicKey }) => [publicKey, curveKeyPair()]));
+  return profiles.map((old) => {
+    const fresh = successors.get(old.publicKey)!;
+    const before = allowedKeys(old);
+    const after = before.map((key) => successors.get(key)?.publicKey ?? key);
+    const step = ({ publicKey, secretKey }: typeof fresh, keys: string[]): TrustProfile => ({
+      name: old.name,
+      publicKey,
+      secretKey,
+      allow: [...new Set(keys)].filter((key) => key !== publicKey),
+    });
+    return [step(old, [...before, ...after]), step(fresh, [...before, ...after]), step(fresh, after)];
+  });
 }
 
 const Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";

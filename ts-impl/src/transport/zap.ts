@@ -1,5 +1,5 @@
 import { Reply, type Context } from "zeromq";
-import { keyBytes, type TrustProfile } from "./trust.js";
+import { allowedKeys, keyBytes, type TrustProfile } from "./trust.js";
 import { readAll } from "./zeromq-socket.js";
 
 const ZAP_ENDPOINT = "inproc://zeromq.zap.01";
@@ -28,10 +28,9 @@ export class Authenticator {
   async guard(trust: TrustProfile): Promise<CurveServerOptions> {
     await this.bound;
     const zapDomain = String(this.allowedByDomain.size);
-    const keys = [trust.publicKey, ...(trust.allow ?? [])];
     this.allowedByDomain.set(
       zapDomain,
-      keys.flatMap((key) => keyBytes(key) ?? []),
+      allowedKeys(trust).flatMap((key) => keyBytes(key) ?? []),
     );
     // Without `zapEnforceDomain`, a missing handler would admit everyone.
     return { curveServer: true, curveSecretKey: trust.secretKey, zapDomain, zapEnforceDomain: true };

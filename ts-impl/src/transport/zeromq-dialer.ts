@@ -1,6 +1,6 @@
 import { Dealer, Subscriber, type Context, type Event } from "zeromq";
 import { messageOf } from "../core/errors.js";
-import type { DialOptions, Pipe, PipeHandler } from "./transport.js";
+import { WRONG_SERVER_KEY, type DialOptions, type Pipe, type PipeHandler } from "./transport.js";
 import { Inlet, readAll, resolve, socketOptions } from "./zeromq-socket.js";
 
 /** As good as never. -1 would say so, but it also discards input that has not been read. */
@@ -22,7 +22,7 @@ function endingOf(event: Event, encrypted: boolean): string | undefined {
     case "handshake:error:protocol":
     case "handshake:error:other":
       return encrypted
-        ? "the CURVE handshake failed: the other node has another public key than the one dialed, or no trust profile"
+        ? WRONG_SERVER_KEY
         : "the ZeroMQ handshake failed: the other node requires a trust profile, or is not a Spotwire node";
     default:
       return undefined;
