@@ -1,6 +1,65 @@
-import { writeFileSync } from "node:fs";
-import type { Command } from "commander";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { Option, type Command } from "commander";
 import { nameFault } from "../../ts-impl/src/core/names.js";
+import type { TrustProfile } from "../../ts-impl/src/transport/trust.js";
+
+function textOf(profile: TrustProfile): string {
+  return JSON.stringify(profile, undefined, 2);
+}
+
+function save(file: string, profile: TrustProfile): void {
+  // "wx": a key that is in use must not be overwritten.
+  writeFileSync(file, `${textOf(profile)}\n`, { flag: "wx", mode: 0o600 });
+}
+
+async function load(file: string): Promise<TrustProfile> {
+  const { Faults } = await import("../../ts-impl/src/host/faults.js");
+  const { checkTrust } = await import("../../ts-impl/src/host/check-network.js");
+  const text = new TextDecoder().decode(readFileSync(file));
+  let trust: TrustProfile;
+  try {
+    trust = JSON.parse(text) as TrustProfile;
+  } catch {
+    // The parser's own message quotes the text, which has a secret in it.
+    throw new Error(`${file} is not JSON`);
+  }
+  const faults = new Faults();
+  faults.checkShape(`${file}: trust`, trust, "trust");
+  checkTrust(faults, `${file}: trust`, trust);
+  faults.throwIfAny();
+  return trust;
+}
+
+async function create(name: string, out: string | undefined): Promise<void> {
+  const fault = nameFault(name);
+  if (fault) throw new Error(`--name ${fault}`);
+  const { generateTrustProfile } = await import("../../ts-impl/src/transport/trust.js");
+  const profile = generateTrustProfile(name);
+  if (out !== undefined) save(out, profile);
+  console.log(out === undefined ? textOf(profile) : profile.publicKey);
+}
+
+async function rotate(files: string[]): Promise<void> {
+  const { rotationSteps } = await import("../../ts-impl/src/transport/trust.js");
+  const profiles = await Promise.all(files.map(load));
+  const plans = rotationSteps(profiles).map((steps, index) =>
+    steps.map((profile, step) => ({
+      file: `${files[index]!.replace(/\.json$/, "")}.${step + 1}.json`,
+      profile,
+    })),
+  );
+  const outputs = plans.flat();
+  // Files of two runs would not work together, so it writes all or none.
+  const taken = outputs.find(({ file }) => existsSync(file));
+  if (taken) throw new Error(`${taken.file} exists; finish that rotation, or remove its files`);
+  for (const { file, profile } of outputs) save(file, profile);
+  for (const [index, plan] of plans.entries()) {
+    const [old, fresh] = [profiles[index]!.publicKey, plan[1]!.profile.publicKey];
+    console.log(
+      `${plan.map(({ file }) => file).join(", ")}\n  old public key: ${old}\n  new public key: ${fresh}`,
+    );
+  }
+}
 
 export function registerKeygen(program: Command): void {
   program
@@ -8,14 +67,13 @@ export function registerKeygen(program: Command): void {
     .description("make a trust profile with a new CURVE key pair, as JSON for a mesh's `trust`")
     .option("--name <name>", "the profile's name, which all nodes of a mesh share", "default")
     .option("--out <file>", "write it to a new file that only you can read, and print only the public key")
-    .action(async ({ name, out }: { name: string; out?: string }) => {
-      const fault = nameFault(name);
-      if (fault) throw new Error(`--name ${fault}`);
-      const { generateTrustProfile } = await import("../../ts-impl/src/transport/trust.js");
-      const profile = generateTrustProfile(name);
-      const json = JSON.stringify(profile, undefined, 2);
-      // "wx": a key that is in use must not be overwritten.
-      if (out !== undefined) writeFileSync(out, `${json}\n`, { flag: "wx", mode: 0o600 });
-      console.log(out === undefined ? json : profile.publicKey);
-    });
+    .addOption(
+      new Option(
+        "--rotate <files...>",
+        "for each profile NAME.json, write NAME.1.json to NAME.3.json: roll these out in turn to change its key",
+      ).conflicts(["name", "out"]),
+    )
+    .action(({ name, out, rotate: files }: { name: string; out?: string; rotate?: string[] }) =>
+      files ? rotate([...new Set(files)]) : create(name, out),
+    );
 }
