@@ -74,6 +74,7 @@ export type {
   PeerConfig,
 } from "./host/config.js";
 export { createHost } from "./host/create-host.js";
+export { probes, type Health } from "./host/health.js";
 export type { DrainResult, Host, Mesh, ShutdownOptions, ShutdownResult } from "./host/host.js";
 export type {
   CountSnapshot,

@@ -1,4 +1,4 @@
-import { createSecureContext } from "node:tls";
+import { createSecureContext, type SecureContextOptions } from "node:tls";
 import { missingHandlers } from "../calls/handlers.js";
 import { messageOf } from "../core/errors.js";
 import { DEFAULT_LISTEN } from "../core/settings.js";
@@ -37,6 +37,17 @@ function checkService(faults: Faults, path: string, { service }: GatewayConfig, 
   }
 }
 
+/** Node takes a certificate with no key, and then fails every handshake. */
+export function tlsFault(tls: SecureContextOptions | undefined): string | undefined {
+  if (!tls?.pfx && !(tls?.cert && tls.key)) return "must have a key and a cert";
+  try {
+    createSecureContext(tls);
+    return undefined;
+  } catch (error) {
+    return `cannot be used: ${messageOf(error)}`;
+  }
+}
+
 /** SS-2. */
 function checkListening(faults: Faults, base: string, gateway: GatewayConfig): void {
   const { tls, insecure, server } = gateway;
@@ -69,11 +80,7 @@ function checkListening(faults: Faults, base: string, gateway: GatewayConfig): v
     `${base}.tls`,
     tls && !secured && "would not be used, since nothing listens on wss:// or tls://",
   );
-  try {
-    if (tls) createSecureContext(tls);
-  } catch (error) {
-    faults.add(`${base}.tls`, `cannot be used: ${messageOf(error)}`);
-  }
+  faults.add(`${base}.tls`, tls && tlsFault(tls));
 }
 
 export function checkGateways(faults: Faults, { gateways }: HostConfig): void {

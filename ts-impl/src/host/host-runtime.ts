@@ -1,3 +1,4 @@
+import type { SecureContextOptions } from "node:tls";
 import { Caller } from "../calls/caller.js";
 import type { Contract } from "../contract/contract.js";
 import { ConfigError, notRun } from "../core/errors.js";
@@ -6,6 +7,7 @@ import type { HostEvents } from "../core/monitor.js";
 import { weightFault } from "../core/settings.js";
 import type { RelocateResult } from "../relocation/evacuation.js";
 import type { Assembly } from "./assembly.js";
+import { healthOf, type Health } from "./health.js";
 import type { DrainResult, Host, Mesh, ShutdownOptions, ShutdownResult } from "./host.js";
 import { Lifecycle } from "./lifecycle.js";
 import { knownEndpoint } from "./part.js";
@@ -79,6 +81,17 @@ export class HostRuntime extends Caller implements Host {
     const message = weightFault(weight);
     if (message) throw new ConfigError([{ path: "weight", message }]);
     part.node.setWeight(name, weight);
+  }
+
+  setTls(gateway: Contract | string, tls: SecureContextOptions): void {
+    const name = nameOf(gateway);
+    const part = this.#assembly.gateways.find((each) => each.gateway.name === name);
+    if (!part) throw new ConfigError([{ path: "gateway", message: `this host has no gateway "${name}"` }]);
+    part.setTls(tls);
+  }
+
+  health(): Health {
+    return healthOf(this.#assembly, this.#lifecycle);
   }
 
   snapshot(): HostSnapshot {

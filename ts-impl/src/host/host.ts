@@ -1,9 +1,11 @@
+import type { SecureContextOptions } from "node:tls";
 import type { Clients } from "../calls/clients.js";
 import type { Contract } from "../contract/contract.js";
 import type { HostState } from "../core/events.js";
 import type { HostEvents } from "../core/monitor.js";
 import type { RelocateResult } from "../relocation/evacuation.js";
 import type { PeerConfig } from "./config.js";
+import type { Health } from "./health.js";
 import type { HostSnapshot } from "./snapshot.js";
 
 /** A host's node in one mesh. */
@@ -52,5 +54,13 @@ export interface Host extends Clients {
   endpointOf(channel: Contract | string): string;
   /** Changes this host's share of a channel that it serves: 0 to 10000, where 0 stops new calls to it. */
   setWeight(channel: Contract | string, weight: number): void;
+  /**
+   * Gives one of this host's `gateways` a new key and certificate, for the connections that it takes from now on.
+   *
+   * @throws ConfigError if they cannot be used. The old ones then stay.
+   */
+  setTls(gateway: Contract | string, tls: SecureContextOptions): void;
+  /** Whether it is live and ready, without asking the store or a peer. {@link probes} serves it over HTTP. */
+  health(): Health;
   snapshot(): HostSnapshot;
 }

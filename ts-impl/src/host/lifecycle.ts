@@ -31,6 +31,11 @@ export class Lifecycle {
 
   constructor(private readonly host: Assembly) {}
 
+  /** True from the first moment of a drain, while the state is still that of a host which will stay up. */
+  get leaving(): boolean {
+    return this.draining !== undefined || this.stopping !== undefined;
+  }
+
   /** Throws if the application may not start a call now (SD-5). */
   admit(): void {
     if (this.stopping) {

@@ -33,6 +33,31 @@ function handshake(url, options) {
   });
 }
 
+describe("a gateway's certificate", () => {
+  for (const scheme of ["wss", "tls"]) {
+    it(`is renewed for new connections over ${scheme}, while open sessions go on`, async () => {
+      const [old, fresh] = [selfSigned(), selfSigned()];
+      const host = await startGateway({}, { listen: `${scheme}://127.0.0.1:0`, tls: old });
+      const name = host.snapshot().gateways[0].name;
+      const early = await openClient(host, "ann", { tls: { ca: old.cert }, reconnect: false });
+      host.setTls(name, fresh);
+
+      expect(() => host.setTls(name, { key: old.key, cert: fresh.cert })).to.throw(
+        /tls: cannot be used.*mismatch/,
+      );
+      expect(() => host.setTls(name, { key: "", cert: old.cert })).to.throw("must have a key and a cert");
+      const late = await openClient(host, "bob", { tls: { ca: fresh.cert }, reconnect: false });
+      expect([await early.call.echo(1), await late.call.echo(2)]).to.deep.equal([1, 2]);
+    });
+  }
+
+  it("cannot be set where it would not be used", async () => {
+    const host = await startGateway();
+    expect(() => host.setTls(host.snapshot().gateways[0].name, selfSigned())).to.throw("would not be used");
+    expect(() => host.setTls("other", selfSigned())).to.throw('has no gateway "other"');
+  });
+});
+
 describe("a gateway's transports", () => {
   for (const scheme of ["ws", "wss", "tcp", "tls"]) {
     it(`carries requests, sends and pushes over ${scheme}`, async () => {

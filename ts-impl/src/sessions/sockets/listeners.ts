@@ -56,10 +56,10 @@ export class Listeners {
     });
   }
 
-  /** Resolves to the URL that it listens on. */
+  /** Resolves to the URL that it listens on. It asks for the certificate at each connection, since that may be renewed. */
   async listen(
     { scheme, host, port }: GatewayAddress,
-    secureContext: SecureContext | undefined,
+    secureContext: () => SecureContext | undefined,
   ): Promise<string> {
     const { web, secure } = SCHEMES[scheme];
     const http = web
@@ -68,7 +68,9 @@ export class Listeners {
     if (http) this.attach(http);
     // TLS is put on here, and not by a server of its own, so that the limits cover its handshake too.
     const server: Server = createServer({ noDelay: true }, (plain) => {
-      const socket = secure ? new TLSSocket(plain, { isServer: true, secureContext }) : plain;
+      const socket = secure
+        ? new TLSSocket(plain, { isServer: true, secureContext: secureContext() })
+        : plain;
       if (http) this.awaitUpgrade(http, socket);
       else this.acceptTcp(socket);
     });
