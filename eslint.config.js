@@ -19,6 +19,7 @@ const layers = [
   "objects",
   "sessions",
   "relocation",
+  "telemetry",
   "host",
   "testing",
 ];
@@ -30,6 +31,8 @@ const layerRules = layers.map((layer, index) => {
     { regex: `^(\\.\\./)+(${above})(/|$)`, message: `${layer} may import only from the folders below it.` },
   ];
   if (layer !== "transport") patterns.push({ regex: "^zeromq", message: "Only transport imports zeromq." });
+  if (layer !== "telemetry")
+    patterns.push({ regex: "^@opentelemetry", message: "Only telemetry imports OpenTelemetry." });
   if (index <= lastBrowserSafeLayer)
     patterns.push({ regex: "^node:", message: `${layer} runs in browsers.` });
   return {

@@ -2,6 +2,7 @@ import { MAX_DELAY_MS, type Timer } from "../core/clock.js";
 import type { Environment } from "../core/environment.js";
 import { notRun, SpotwireError } from "../core/errors.js";
 import { boundLogger, type Logger } from "../core/logger.js";
+import type { Trace } from "../core/telemetry.js";
 import type { MetadataEntry } from "../wire/generated/message.js";
 import { Caller } from "./caller.js";
 import type { Clients } from "./clients.js";
@@ -59,7 +60,7 @@ function stoppedError(): SpotwireError {
 
 /** What started a handler: a message, or a timer or hook that stands in for one. */
 export interface Trigger {
-  readonly frame: {
+  readonly frame: Trace & {
     readonly target: string;
     readonly packet: string;
     readonly metadata?: readonly MetadataEntry[] | undefined;

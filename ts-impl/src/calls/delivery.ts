@@ -35,6 +35,8 @@ const DROP_REASONS: Partial<Record<ErrorCode, DropReason>> = {
 export class Delivery {
   /** CL-10: by the host's clock. */
   readonly expiresAt: number;
+  /** Only telemetry asks, so only then is the clock read. */
+  readonly arrivedAt: number;
 
   constructor(
     private readonly env: Environment,
@@ -45,11 +47,12 @@ export class Delivery {
   ) {
     this.expiresAt =
       frame.callId !== 0 && frame.timeLeftMs !== 0 ? env.clock.now() + frame.timeLeftMs : Infinity;
+    this.arrivedAt = env.telemetry ? env.clock.now() : 0;
   }
 
   /** An event is handled like a send to its channel. */
   static ofEvent(env: Environment, rid: string, event: Multicast, cost: number): Delivery {
-    const { channel: target, packet, format, payload, metadata, topic } = event;
+    const { channel: target, packet, format, payload, metadata, traceparent, tracestate, topic } = event;
     const frame = {
       callId: 0,
       timeLeftMs: 0,
@@ -59,6 +62,8 @@ export class Delivery {
       packet,
       payload,
       metadata,
+      traceparent,
+      tracestate,
       operation: 0,
       activate: false,
       hops: 0,

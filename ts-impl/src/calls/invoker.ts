@@ -1,6 +1,7 @@
 import type { Codec } from "../contract/codec.js";
 import type { RequestMethod } from "../contract/contract.js";
 import { messageOf } from "../core/errors.js";
+import type { Observation } from "../core/telemetry.js";
 import { Operation } from "../wire/generated/message.js";
 import type { Context, HandlerScope } from "./context.js";
 import type { Delivery } from "./delivery.js";
@@ -10,13 +11,15 @@ import { metadataExcess } from "./metadata.js";
 import { failed, HANDLED, refused, succeeded, type Outcome } from "./outcome.js";
 import { decodePayload } from "./payload.js";
 import { isOwnRefusal } from "./replies.js";
-import type { Target } from "./target.js";
+import { describeTarget, type Target } from "./target.js";
 
 /** One call with all that it takes to run it. */
 export interface Invocation {
   readonly delivery: Delivery;
   readonly bound: BoundMethod;
   readonly target: Target;
+  /** Set if there is an SDK. The invocation ends it when it answers. */
+  observation: Observation | undefined;
   /** Called exactly once. It is for the invocation to answer the caller. */
   finish(outcome: Outcome): void;
 }
@@ -53,6 +56,20 @@ export class Invoker {
   }
 
   run(invocation: Invocation, context: Context): void {
+    const { telemetry, clock } = this.scope.env;
+    const { frame, isRequest, arrivedAt } = invocation.delivery;
+    if (!telemetry || frame.operation === Operation.Session) return this.start(invocation, context);
+    const target = describeTarget(invocation.target);
+    const service = target.kind === "session" ? frame.target : target.service;
+    const waitedMs = clock.now() - arrivedAt;
+    invocation.observation = telemetry.begin(
+      { role: "handler", ...target, service, method: frame.packet, oneWay: !isRequest, waitedMs },
+      frame,
+    );
+    invocation.observation.run(() => this.start(invocation, context));
+  }
+
+  private start(invocation: Invocation, context: Context): void {
     const { delivery, bound } = invocation;
     const late = this.tooLate(delivery);
     if (late) return invocation.finish(late);

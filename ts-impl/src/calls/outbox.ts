@@ -4,6 +4,7 @@ import type { Environment } from "../core/environment.js";
 import { notRun } from "../core/errors.js";
 import { nameFault } from "../core/names.js";
 import { overLimit } from "../core/settings.js";
+import type { Trace } from "../core/telemetry.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
 import { Operation, TargetKind, type Reply } from "../wire/generated/message.js";
 import { Call, CallTracker, checkedTimeout, type OutgoingFrame } from "./call.js";
@@ -11,7 +12,7 @@ import { intercept, type InterceptedCall, type Interceptor } from "./interceptor
 import type { Managers } from "./managers.js";
 import { toEntries, type Metadata } from "./metadata.js";
 import { encodeArgument } from "./payload.js";
-import { isObjectTarget, targetName, type ObjectTarget, type Target } from "./target.js";
+import { describeTarget, isObjectTarget, targetName, type ObjectTarget, type Target } from "./target.js";
 
 /** Options of a send. */
 export interface SendOptions {
@@ -86,20 +87,42 @@ export class Outbox {
   }
 
   call(sender: Sender, errand: Errand, payload: unknown, options?: RequestOptions): Promise<unknown> {
-    const inherited = sender.inherited();
-    const metadata = inherited ? { ...inherited, ...options?.metadata } : options?.metadata;
-    if (this.interceptors.length === 0 || errand.operation !== undefined) {
-      return this.start(sender, errand, payload, metadata, options);
-    }
-    const { kind, target, packet } = errand;
-    const call: InterceptedCall = { kind, target, packet, payload, metadata: { ...metadata } };
-    return intercept(this.interceptors, call, () =>
-      this.start(sender, errand, call.payload, call.metadata, options),
-    );
+    const { telemetry } = this.env;
+    if (!telemetry) return this.intercepted(sender, errand, payload, options, undefined);
+    // The runtime's own messages get no span, but what they set off belongs to the trace.
+    if (sender === RUNTIME || errand.operation === Operation.Session)
+      return this.intercepted(sender, errand, payload, options, telemetry.active);
+    const { target, packet: method, kind } = errand;
+    const observation = telemetry.begin({
+      role: "call",
+      ...describeTarget(target),
+      method,
+      oneWay: kind === "oneWay",
+    });
+    return observation.follow(() => this.intercepted(sender, errand, payload, options, observation.trace));
   }
 
   timeoutOf(options: RequestOptions | undefined): number {
     return checkedTimeout(options?.timeoutMs ?? this.env.timeouts.requestMs);
+  }
+
+  private intercepted(
+    sender: Sender,
+    errand: Errand,
+    payload: unknown,
+    options: RequestOptions | undefined,
+    trace: Trace | undefined,
+  ): Promise<unknown> {
+    const inherited = sender.inherited();
+    const metadata = inherited ? { ...inherited, ...options?.metadata } : options?.metadata;
+    if (this.interceptors.length === 0 || errand.operation !== undefined) {
+      return this.start(sender, errand, payload, metadata, options, trace);
+    }
+    const { kind, target, packet } = errand;
+    const call: InterceptedCall = { kind, target, packet, payload, metadata: { ...metadata } };
+    return intercept(this.interceptors, call, () =>
+      this.start(sender, errand, call.payload, call.metadata, options, trace),
+    );
   }
 
   private start(
@@ -108,11 +131,12 @@ export class Outbox {
     payload: unknown,
     metadata: Metadata | undefined,
     options: RequestOptions | undefined,
+    trace: Trace | undefined,
   ): Promise<unknown> {
     return new Promise((resolve, reject) => {
       options?.signal?.throwIfAborted();
       sender.admit(errand);
-      const frame = this.frameOf(sender, errand, payload, metadata, options?.idempotencyKey);
+      const frame = this.frameOf(sender, errand, payload, metadata, options?.idempotencyKey, trace);
       const expectation =
         errand.kind === "request" ? { timeoutMs: this.timeoutOf(options), read: errand.read } : undefined;
       const submit = (onResult: (result: unknown) => void, onError: (error: unknown) => void): void => {
@@ -131,6 +155,7 @@ export class Outbox {
     value: unknown,
     metadata: Metadata | undefined,
     idempotencyKey: string | undefined,
+    trace: Trace | undefined,
   ): OutgoingFrame {
     const { target, packet, input, operation = Operation.Call } = errand;
     const { messageBytes, metadataBytes } = this.env.limits;
@@ -159,6 +184,8 @@ export class Outbox {
       packet,
       payload,
       metadata: metadata && toEntries(metadata, metadataBytes),
+      traceparent: trace?.traceparent,
+      tracestate: trace?.tracestate,
       operation,
       hops: 0,
       activate: object?.activate === true,

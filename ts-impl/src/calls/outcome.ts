@@ -1,6 +1,6 @@
 import type { Codec } from "../contract/codec.js";
 import type { ErrorCode as CodeName } from "../core/errors.js";
-import { FORMAT_TAGS } from "../wire/enums.js";
+import { FORMAT_TAGS, nameOf } from "../wire/enums.js";
 import { ErrorCode, type Reply } from "../wire/generated/message.js";
 
 /** How a call ended at its receiver: a Reply that has yet to be addressed. */
@@ -25,4 +25,9 @@ export function failed(code: CodeName, text: string, errorId?: string, notRun = 
 /** The call was turned away before its handler. */
 export function refused(code: CodeName, text: string): Outcome {
   return failed(code, text, undefined, true);
+}
+
+/** Undefined for a success. */
+export function codeOf({ failure }: Outcome): CodeName | undefined {
+  return failure && (nameOf(ErrorCode, failure.code) ?? "InternalFailure");
 }

@@ -1,3 +1,5 @@
+import type { Activity } from "../core/telemetry.js";
+
 /** Where a call goes. */
 export type Target =
   /** One of the nodes that serve the channel. */
@@ -30,4 +32,13 @@ export function isObjectTarget(target: Target): target is ObjectTarget {
 export function targetName(target: Target): string {
   if ("id" in target) return target.id;
   return target.kind === "node" ? target.contract : target.channel;
+}
+
+/** What telemetry calls the target. */
+export function describeTarget(target: Target): Pick<Activity, "kind" | "service" | "id"> {
+  const { kind } = target;
+  if ("id" in target)
+    return { kind, service: (isObjectTarget(target) && target.type) || kind, id: target.id };
+  const id = "topic" in target ? target.topic : "rid" in target ? target.rid : undefined;
+  return { kind, service: targetName(target), id };
 }

@@ -2,8 +2,9 @@ import { Context, type HandlerScope } from "../calls/context.js";
 import type { Delivery } from "../calls/delivery.js";
 import { bindHandlers, type BoundMethod, type BoundMethods } from "../calls/handlers.js";
 import type { Invocation } from "../calls/invoker.js";
-import type { Outcome } from "../calls/outcome.js";
+import { codeOf, type Outcome } from "../calls/outcome.js";
 import type { Target } from "../calls/target.js";
+import type { Observation } from "../core/telemetry.js";
 import type { Executor } from "../execution/executor.js";
 import { Gate } from "../execution/gate.js";
 import type { Job } from "../execution/job-list.js";
@@ -35,6 +36,7 @@ class NodeHandlerContext extends Context implements NodeContext {
 
 class ServiceJob implements Job, Invocation {
   next: Job | undefined;
+  observation: Observation | undefined;
 
   constructor(
     private readonly queue: ServiceQueue,
@@ -59,6 +61,7 @@ class ServiceJob implements Job, Invocation {
   }
 
   finish(outcome: Outcome): void {
+    this.observation?.end(codeOf(outcome));
     this.delivery.answer(outcome);
     this.queue.executor.jobs.remove(this.delivery.cost);
     this.queue.gate.leave();

@@ -3,6 +3,7 @@ import type { Monitor } from "./monitor.js";
 import type { Progress } from "./progress.js";
 import type { Random } from "./random.js";
 import type { Limits, Timeouts } from "./settings.js";
+import type { Telemetry } from "./telemetry.js";
 
 /** What every part of one host shares. */
 export interface Environment {
@@ -12,4 +13,5 @@ export interface Environment {
   readonly limits: Readonly<Limits>;
   readonly monitor: Monitor;
   readonly progress: Progress;
+  readonly telemetry: Telemetry | undefined;
 }

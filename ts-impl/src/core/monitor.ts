@@ -58,6 +58,8 @@ function describe(event: HostEvent): [LogLevel, string] {
 export class Monitor implements HostEvents {
   readonly log: Logger;
   readonly drops: Partial<Record<DropReason, number>> = {};
+  /** Hears of every drop, with or without an event. */
+  onDrop: ((reason: DropReason) => void) | undefined;
   private readonly listeners = new Set<(event: HostEvent) => void>();
 
   constructor(logger: Logger) {
@@ -88,6 +90,7 @@ export class Monitor implements HostEvents {
   /** A drop that is not worth a line. */
   count(reason: DropReason): void {
     this.drops[reason] = (this.drops[reason] ?? 0) + 1;
+    this.onDrop?.(reason);
   }
 
   drop(reason: DropReason, message: string): void {

@@ -9,7 +9,7 @@ import { Operation, Routed } from "../wire/generated/message.js";
 import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import { claim, construct, install, open } from "./birth.js";
 import { dismantle } from "./ending.js";
-import { Abandoned, runHook } from "./hook-turn.js";
+import { Abandoned, runHook, traceOnly } from "./hook-turn.js";
 import { Letter, notHere } from "./letter.js";
 import type { LiveObject } from "./live-object.js";
 import { enter } from "./membership.js";
@@ -95,7 +95,12 @@ export class Activation {
           cause: delivery,
           blocking: object.slot,
         });
-      await construct(object, args, letter.answered ? undefined : delivery, saved !== undefined);
+      await construct(
+        object,
+        args,
+        letter.answered ? traceOnly(delivery.frame) : delivery,
+        saved !== undefined,
+      );
     } catch (error) {
       const outcome =
         error instanceof Abandoned

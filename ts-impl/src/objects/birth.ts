@@ -1,8 +1,7 @@
 // The steps by which any object comes up on this host, whatever brings it.
-import type { Trigger } from "../calls/context.js";
 import type { Claim, ClaimResult } from "../location/store.js";
 import { Durable } from "./durable.js";
-import { logFailure, runHook } from "./hook-turn.js";
+import { logFailure, runHook, type Cause } from "./hook-turn.js";
 import { LiveObject } from "./live-object.js";
 import { ObjectTimers } from "./object-timers.js";
 import type { ObjectType } from "./object-type.js";
@@ -54,7 +53,7 @@ export function install(type: ObjectType, slot: Slot, token: string, generation:
 export async function construct(
   object: LiveObject,
   args: unknown,
-  cause?: Trigger,
+  cause?: Cause,
   revived = false,
 ): Promise<void> {
   const { options } = object.type;
@@ -65,7 +64,7 @@ export async function construct(
   await activate(object, cause);
 }
 
-async function activate(object: LiveObject, cause?: Trigger): Promise<void> {
+async function activate(object: LiveObject, cause?: Cause): Promise<void> {
   const { options } = object.type;
   if (options.activate)
     object.local = await runHook(object, "activate", (ctx) => options.activate!(ctx), { cause });

@@ -1,6 +1,7 @@
 import { Call } from "../calls/call.js";
-import { failed, refused, type Outcome } from "../calls/outcome.js";
+import { codeOf, failed, refused, type Outcome } from "../calls/outcome.js";
 import { NO_BYTES } from "../calls/payload.js";
+import { describeTarget } from "../calls/target.js";
 import { messageOf, SpotwireError } from "../core/errors.js";
 import type { ObjectKey } from "../location/store.js";
 import { Operation, type Reply } from "../wire/generated/message.js";
@@ -27,6 +28,9 @@ export class Follower {
     const { slot, delivery, subscriber, home } = letter;
     const { frame, origin, expiresAt, isRequest } = delivery;
     const { clock, timeouts } = home.env;
+    // The runtime's own messages, and those of no trace, pass unseen.
+    const telemetry =
+      frame.traceparent && frame.operation === Operation.Call ? home.env.telemetry : undefined;
     const timeoutMs = expiresAt === Infinity ? timeouts.requestMs : Math.ceil(expiresAt - clock.now());
     if (frame.hops >= MAX_HOPS)
       return letter.answer(
@@ -41,33 +45,36 @@ export class Follower {
       rid: next && home.node.peer(next.peer.rid) === next.peer ? next.peer.rid : undefined,
     });
     const event = subscriber && { operation: Operation.Event, subscription: subscriber.name };
+    const { objectType: type, activate, packet: method } = frame;
+    const target = { kind: slot.kind, id: slot.id, type, activate, mesh: home.node.mesh };
+    const observation = telemetry?.begin(
+      { role: "forward", ...describeTarget(target), method, oneWay: !isRequest },
+      frame,
+    );
     const onward = {
       ...frame,
       ...routeOf(slot),
       ...event,
+      ...observation?.trace,
       callId: 0,
       timeLeftMs: 0,
       hops: frame.hops + 1,
       payload: frame.payload ?? NO_BYTES,
+    };
+    const settle = (outcome: Outcome | undefined): void => {
+      observation?.end(outcome && codeOf(outcome));
+      if (outcome) letter.answer(outcome);
+      else letter.discard();
     };
     const call = new Call(
       this.router.outbox.tracker,
       onward,
       isRequest ? { timeoutMs, read: (reply) => reply } : undefined,
       undefined,
-      (reply) => (reply ? letter.answer(reply as Reply) : letter.discard()),
-      (error) => letter.answer(outcomeOf(error)),
+      (reply) => settle(reply as Reply | undefined),
+      (error) => settle(outcomeOf(error)),
     );
-    this.router.submit(
-      {
-        kind: slot.kind,
-        id: slot.id,
-        type: frame.objectType,
-        activate: frame.activate,
-        mesh: home.node.mesh,
-      },
-      call,
-    );
+    this.router.submit(target, call);
   }
 }
 

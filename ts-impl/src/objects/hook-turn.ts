@@ -1,5 +1,6 @@
 import type { Trigger } from "../calls/context.js";
 import { SpotwireError } from "../core/errors.js";
+import type { Trace } from "../core/telemetry.js";
 import type { LiveObject } from "./live-object.js";
 import type { Slot } from "./slot.js";
 import { TurnContext } from "./turn-context.js";
@@ -7,9 +8,19 @@ import { Turn } from "./turn.js";
 
 export type Hook<Result> = (ctx: TurnContext) => Result | PromiseLike<Result>;
 
+/** The message that led to a hook, whose metadata, deadline and trace the hook then has. */
+export interface Cause {
+  readonly frame: Omit<Trigger["frame"], "target" | "packet">;
+  readonly expiresAt: number;
+}
+
+/** The cause of a hook that nobody waits for. */
+export function traceOnly({ traceparent, tracestate }: Trace = {}): Cause {
+  return { frame: { traceparent, tracestate }, expiresAt: Infinity };
+}
+
 export interface HookOptions {
-  /** The message that led to it, whose metadata and deadline its context then has. */
-  readonly cause?: Trigger | undefined;
+  readonly cause?: Cause | undefined;
   /** Another object's gate that is held until this hook is over. */
   readonly blocking?: Slot | undefined;
   /** The object's own gate is held already, and passes to this hook. */
@@ -58,7 +69,7 @@ class HookTurn<Result> extends Turn {
     const durable =
       this.object.status === "creating" || this.options.posthumous ? undefined : this.object.durable;
     try {
-      const result = await this.hook(context);
+      const result = await this.call(context);
       if (durable?.saved) await durable.commit();
       this.resolve(result);
     } catch (error) {
@@ -69,9 +80,21 @@ class HookTurn<Result> extends Turn {
     context.finish();
     if (!this.options.posthumous) this.release();
   }
+
+  /** Only a hook that a traced message led to has a span. A timer's ticks would drown all others. */
+  private call(context: TurnContext): Result | PromiseLike<Result> {
+    const { slot, type, home } = this.object;
+    const { telemetry } = home.env;
+    const parent = this.options.cause?.frame;
+    if (!telemetry || !parent?.traceparent) return this.hook(context);
+    const method = this.trigger.frame.packet;
+    return telemetry
+      .begin({ role: "hook", kind: slot.kind, service: type.name, method, id: slot.id }, parent)
+      .follow(async () => this.hook(context));
+  }
 }
 
-function triggerOf(object: LiveObject, name: string, cause?: Trigger): Trigger {
+function triggerOf(object: LiveObject, name: string, cause?: Cause): Trigger {
   const frame = { target: object.slot.id, packet: name, metadata: cause?.frame.metadata };
   return { frame, expiresAt: cause?.expiresAt ?? Infinity };
 }

@@ -4,9 +4,10 @@ import { readReply } from "../calls/replies.js";
 import type { Contract } from "../contract/contract.js";
 import { json } from "../contract/json.js";
 import { messageOf, type SpotwireError } from "../core/errors.js";
+import type { Trace } from "../core/telemetry.js";
 import type { NodeAddress } from "../location/store.js";
 import type { JoinResult } from "./definitions.js";
-import { Abandoned, notify, runHook } from "./hook-turn.js";
+import { Abandoned, notify, runHook, traceOnly, type HookOptions } from "./hook-turn.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
 import { enter, leave, welcome } from "./membership.js";
 import type { TurnContext } from "./turn-context.js";
@@ -16,6 +17,7 @@ export interface Join {
   readonly type: string;
   readonly spotId: string;
   readonly args: Carrier;
+  readonly trace: Trace | undefined;
 }
 
 /** OB-14 to OB-17: carries out what an Actor asked for, before its next message. It holds the Actor's gate, and passes it on. */
@@ -25,8 +27,8 @@ export async function runJoin(actor: LiveObject, request: JoinRequest): Promise<
     if (actor.spot !== entry) enter(entry, actor);
     return actor.slot.leave();
   }
-  const { contract, spotId, args } = request;
-  const join = { type: contract.name, spotId, args };
+  const { contract, spotId, args, trace } = request;
+  const join = { type: contract.name, spotId, args, trace };
   let admitted = true;
   actor.busy++;
   const releaseGate = (): void => {
@@ -41,7 +43,7 @@ export async function runJoin(actor: LiveObject, request: JoinRequest): Promise<
     void tellJoinEnded(
       actor,
       errorOf(contract, failure).then((error) => ({ spotId, error })),
-      admitted,
+      { admitted, cause: traceOnly(trace) },
     );
   };
 
@@ -58,11 +60,10 @@ export async function runJoin(actor: LiveObject, request: JoinRequest): Promise<
   await mover.join(actor, join, releaseGate, ended);
 }
 
-/** @param admitted - The Actor's gate is held, and passes to this turn. */
 export function tellJoinEnded(
   actor: LiveObject,
   outcome: JoinResult | Promise<JoinResult>,
-  admitted = false,
+  how: HookOptions,
 ): Promise<void> {
   const { options } = actor.type;
   const hook = async (ctx: TurnContext): Promise<unknown> => {
@@ -71,7 +72,7 @@ export function tellJoinEnded(
       ctx.log.warn({ spotId: result.spotId, cause: result.error.message }, "a join failed");
     return options.joinEnded?.(ctx, result);
   };
-  return notify(actor, "joinEnded", hook, { admitted });
+  return notify(actor, "joinEnded", hook, how);
 }
 
 /** The error as a caller would get it, with a refusal's detail decoded by the contract that the Actor named. */
@@ -122,7 +123,7 @@ export async function joinHere(actor: LiveObject, join: Join): Promise<Outcome |
 export async function admit(
   spot: LiveObject,
   actor: LiveObject,
-  { type: wanted, spotId, args }: Join,
+  { type: wanted, spotId, args, trace }: Join,
   arrive?: () => Promise<void>,
 ): Promise<Outcome | "again" | undefined> {
   const { type, home } = spot;
@@ -150,9 +151,10 @@ export async function admit(
     actor.spot = spot;
     return void (await welcome(ctx, spot, actor));
   };
-  return runHook(spot, "admit", hook, { blocking: actor.slot }).catch((error: unknown) =>
-    error instanceof Abandoned
-      ? refused(error.obstacle.code, error.message)
-      : home.executor.invoker.outcomeOf(error, type.contract.lifecycle.refusal, spotId, "admit"),
+  return runHook(spot, "admit", hook, { blocking: actor.slot, cause: traceOnly(trace) }).catch(
+    (error: unknown) =>
+      error instanceof Abandoned
+        ? refused(error.obstacle.code, error.message)
+        : home.executor.invoker.outcomeOf(error, type.contract.lifecycle.refusal, spotId, "admit"),
   );
 }

@@ -1,6 +1,7 @@
 import type { ObjectRef } from "../calls/managers.js";
 import type { Carrier } from "../calls/payload.js";
 import type { Timer } from "../core/clock.js";
+import type { Trace } from "../core/telemetry.js";
 import type { Contract } from "../contract/contract.js";
 import type { Owned } from "../location/store.js";
 import type { SessionBinding } from "../wire/generated/session.js";
@@ -14,7 +15,13 @@ import type { SpotSubscriptions } from "./subscriptions.js";
 
 /** What an Actor asked for during a turn: to join a User Spot, or to leave the one that it is in. */
 export type JoinRequest =
-  { readonly contract: Contract; readonly spotId: string; readonly args: Carrier } | "leave";
+  | {
+      readonly contract: Contract;
+      readonly spotId: string;
+      readonly args: Carrier;
+      readonly trace: Trace | undefined;
+    }
+  | "leave";
 
 /** A Spot or an Actor on this host. An idle Actor is little more than this, so the rest is made on first use. */
 export class LiveObject {

@@ -1,9 +1,10 @@
 import type { Delivery } from "../calls/delivery.js";
 import type { BoundMethod } from "../calls/handlers.js";
 import type { Invocation } from "../calls/invoker.js";
-import { failed, refused, type Outcome } from "../calls/outcome.js";
+import { codeOf, failed, refused, type Outcome } from "../calls/outcome.js";
 import type { Target } from "../calls/target.js";
 import type { SpotwireError } from "../core/errors.js";
+import type { Observation } from "../core/telemetry.js";
 import type { Letter } from "./letter.js";
 import type { LiveObject } from "./live-object.js";
 import { TurnContext } from "./turn-context.js";
@@ -11,6 +12,8 @@ import { Turn } from "./turn.js";
 
 /** The turn of a call or an event. */
 export class MessageTurn extends Turn implements Invocation {
+  observation: Observation | undefined;
+
   constructor(
     object: LiveObject,
     protected readonly letter: Letter,
@@ -78,6 +81,7 @@ export class MessageTurn extends Turn implements Invocation {
     const { idle, home } = this.object;
     if (idle) idle.since = home.env.clock.now();
     if (outcome.failure) this.withdrawRequests();
+    this.observation?.end(codeOf(outcome));
     this.letter.answer(outcome);
     this.release();
   }

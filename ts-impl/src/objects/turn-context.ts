@@ -119,7 +119,8 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
     checkName("id", spotId);
     const codec = contract.lifecycle.join;
     const payload = encodeArgument(codec, args, "the arguments of a join");
-    this.#request({ contract, spotId, args: { format: FORMAT_TAGS[codec.format], payload } });
+    const trace = this.#turn.object.home.env.telemetry?.active;
+    this.#request({ contract, spotId, args: { format: FORMAT_TAGS[codec.format], payload }, trace });
   }
 
   leave(): void {

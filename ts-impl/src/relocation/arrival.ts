@@ -1,13 +1,14 @@
 import type { Delivery } from "../calls/delivery.js";
-import { HANDLED, refused, succeeded, type Outcome } from "../calls/outcome.js";
+import { codeOf, HANDLED, refused, succeeded, type Outcome } from "../calls/outcome.js";
 import { messageOf, notRun } from "../core/errors.js";
 import { overLimit } from "../core/settings.js";
+import type { Trace } from "../core/telemetry.js";
 import type { Move } from "../location/store.js";
 import type { Peer } from "../mesh/peer.js";
 import { install, newToken, open } from "../objects/birth.js";
 import { abandon, dismantle } from "../objects/ending.js";
 import type { Home } from "../objects/home.js";
-import { Abandoned, logFailure, notify } from "../objects/hook-turn.js";
+import { Abandoned, logFailure, notify, traceOnly } from "../objects/hook-turn.js";
 import { admit, tellJoinEnded } from "../objects/join.js";
 import { Letter } from "../objects/letter.js";
 import type { LiveObject } from "../objects/live-object.js";
@@ -45,6 +46,7 @@ export class Arrival {
   private last: Delivery | undefined;
   private cancelled = false;
   private committed = false;
+  private trace: Trace | undefined;
 
   constructor(
     private readonly home: Home,
@@ -57,7 +59,14 @@ export class Arrival {
     let release = (): void => {};
     const released = new Promise<undefined>((resolve) => (release = () => resolve(undefined)));
     let unanswered: Delivery | undefined = asked;
+    const [{ kind, objectType: service, id }] = this.offer.objects as [Offered];
+    const observation = this.home.env.telemetry?.begin(
+      { role: "arrival", kind: kind === TargetKind.Actor ? "actor" : "spot", service, method: "arrive", id },
+      asked.frame,
+    );
+    this.trace = observation?.trace;
     const answer = (outcome: Outcome): void => {
+      if (outcome.failure) observation?.end(codeOf(outcome));
       (unanswered ?? this.last)?.answer(outcome);
       unanswered = this.last = undefined;
     };
@@ -69,6 +78,7 @@ export class Arrival {
       answer(refused("Unavailable", messageOf(error)));
     } finally {
       this.cancelled = true;
+      observation?.end();
       release();
     }
   }
@@ -203,17 +213,26 @@ export class Arrival {
     const slot = home.residents.find("spot", spotId);
     const outcome =
       slot?.object && !slot.hold
-        ? await admit(slot.object, root, { type, spotId, args: { format, payload } }, arrive)
+        ? await admit(
+            slot.object,
+            root,
+            { type, spotId, args: { format, payload }, trace: this.trace },
+            arrive,
+          )
         : "again";
     if (!this.committed)
       return outcome === "again" || !outcome
         ? refused("Unavailable", `"${spotId}" is not here, or is about to leave`)
         : outcome;
     if (!root.spot && root.status === "ready") enter(home.entry, root);
-    void tellJoinEnded(root, {
-      spotId,
-      error: root.spot === slot?.object ? undefined : notRun("Unavailable", `"${spotId}" was lost`),
-    });
+    void tellJoinEnded(
+      root,
+      {
+        spotId,
+        error: root.spot === slot?.object ? undefined : notRun("Unavailable", `"${spotId}" was lost`),
+      },
+      { cause: traceOnly(this.trace) },
+    );
     return undefined;
   }
 

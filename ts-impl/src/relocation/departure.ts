@@ -1,6 +1,7 @@
-import { HANDLED, type Outcome } from "../calls/outcome.js";
+import { codeOf, HANDLED, type Outcome } from "../calls/outcome.js";
 import { TARGET_KINDS } from "../calls/outbox.js";
 import { decodePayload } from "../calls/payload.js";
+import type { Trace } from "../core/telemetry.js";
 import type { Move } from "../location/store.js";
 import { control, sync } from "../mesh/control.js";
 import type { Peer } from "../mesh/peer.js";
@@ -41,7 +42,21 @@ export class Departure {
   }
 
   /** RL-5 to RL-10. Unless the outcome is a success, the unit is certainly still here, and whole. */
-  async to(peer: Peer, joining?: JoiningInput): Promise<Outcome | "full"> {
+  to(peer: Peer, joining?: JoiningInput, trace?: Trace): Promise<Outcome | "full"> {
+    const [{ slot, type }] = this.objects as [LiveObject];
+    const observation = this.home.env.telemetry?.begin(
+      { role: "move", kind: slot.kind, service: type.name, method: joining ? "join" : "move", id: slot.id },
+      trace,
+    );
+    if (!observation) return this.transfer(peer, joining);
+    return observation.follow(async () => {
+      const outcome = await this.transfer(peer, joining);
+      observation.end(outcome === "full" ? "CapacityExceeded" : codeOf(outcome));
+      return outcome;
+    });
+  }
+
+  private async transfer(peer: Peer, joining: JoiningInput | undefined): Promise<Outcome | "full"> {
     const { env, executor, node } = this.home;
     const { outbox } = executor.invoker.scope;
     const moveId = env.random.token().toString(36);

@@ -87,7 +87,11 @@ export class Mover implements JoinMover {
       if (!found || !("rid" in found)) return found;
       const peer = node.peer(found.rid);
       const outcome = peer
-        ? await departure.to(peer, { spotId, objectType, format: args.format, args: args.payload })
+        ? await departure.to(
+            peer,
+            { spotId, objectType, format: args.format, args: args.payload },
+            join.trace,
+          )
         : refused("Unavailable", `there is no link to ${found.rid}`);
       if (outcome === "full")
         return refused("CapacityExceeded", `the node of "${spotId}" has no room for another Actor`);

@@ -3,7 +3,7 @@ import { Delivery, nowhere } from "../calls/delivery.js";
 import { bindHandlers, type BoundMethod, type BoundMethods } from "../calls/handlers.js";
 import type { Invocation } from "../calls/invoker.js";
 import type { Errand, SendOptions } from "../calls/outbox.js";
-import { failed, refused, type Outcome } from "../calls/outcome.js";
+import { codeOf, failed, refused, type Outcome } from "../calls/outcome.js";
 import { encodeArgument, rawPayloadOf, type RawPayload } from "../calls/payload.js";
 import { readRawReply } from "../calls/replies.js";
 import type { Target } from "../calls/target.js";
@@ -12,6 +12,7 @@ import type { Codec } from "../contract/codec.js";
 import type { Timer } from "../core/clock.js";
 import { notRun, SpotwireError } from "../core/errors.js";
 import { nameFault } from "../core/names.js";
+import type { Observation } from "../core/telemetry.js";
 import type { Job } from "../execution/job-list.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
 import { Operation, TargetKind, type Routed } from "../wire/generated/message.js";
@@ -80,6 +81,7 @@ class PacketHandlerContext extends SessionHookContext implements PacketContext, 
 /** One call from a client, from its arrival until it is answered. */
 export class PacketTurn implements Job, Invocation {
   next: Job | undefined;
+  observation: Observation | undefined;
   readonly delivery: Delivery;
   bound!: BoundMethod;
   /** SS-9: a request's one reply is there to give, has been claimed, or has been dealt with. */
@@ -170,6 +172,7 @@ export class PacketTurn implements Job, Invocation {
   answer(outcome: Outcome): void {
     const { session } = this;
     const { callId, packet } = this.delivery.frame;
+    this.observation?.end(codeOf(outcome));
     if (callId === 0 && outcome.failure) session.refused(packet, outcome.failure);
     if (this.token === "spent") return;
     const excess = session.outlet.write(packetOf({ type: "Reply", value: { ...outcome, callId } }));
@@ -276,6 +279,7 @@ export class PacketTurn implements Job, Invocation {
 
   private spend(): void {
     this.token = "spent";
+    this.observation?.end();
     this.session.gateway.env.clock.clearTimeout(this.timer);
     this.session.answered(this);
   }
