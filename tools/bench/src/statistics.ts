@@ -14,3 +14,8 @@ export function summarize(figures: readonly number[]): Summary {
     highest: sorted.at(-1)!,
   };
 }
+
+/** The least figure that at least `percent` of them do not exceed. */
+export function percentile(figures: readonly number[], percent: number): number {
+  return Float64Array.from(figures).sort()[Math.ceil((figures.length * percent) / 100) - 1]!;
+}

@@ -16,6 +16,19 @@ export function inFlight(count: number, operation: () => Promise<unknown>): Tria
   };
 }
 
+/** Does an operation for each number below `total`, with `count` in flight. */
+export async function times(
+  total: number,
+  count: number,
+  operation: (number: number) => Promise<unknown>,
+): Promise<void> {
+  let next = 0;
+  const loop = async (): Promise<void> => {
+    while (next < total) await operation(next++);
+  };
+  await Promise.all(Array.from({ length: count }, loop));
+}
+
 /** Repeats a synchronous operation, and gives operations a second. */
 export function backToBack(operation: () => void): Trial {
   // Reading the clock costs as much as a fast operation, so it is read once a stride.

@@ -1,7 +1,7 @@
 // One process of one system. Any error is left uncaught: it prints its stack and ends the process,
 // which fails the run.
 import { loadWorkload } from "./workloads/index.js";
-import type { Trial } from "./workload.js";
+import type { Reading, Trial } from "./workload.js";
 
 export type Order =
   { step: "serve" } | { step: "prepare"; address: unknown; ms: number } | { step: "run"; ms: number };
@@ -13,7 +13,7 @@ if (!process.connected) stop();
 
 const [workloadName, systemName] = process.argv.slice(2) as [string, string];
 const loading = loadWorkload(workloadName);
-let trial: Trial;
+let trial: Trial<Reading>;
 
 async function obey(order: Order): Promise<unknown> {
   const system = (await loading).systems[systemName]!;

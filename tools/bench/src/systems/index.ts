@@ -1,31 +1,42 @@
-import type { System, Trial } from "../workload.js";
+import type { Reading, System, Trial } from "../workload.js";
 import type { Client, Driver, Handlers } from "./driver.js";
 
 /** Loaded on demand, so that a process holds no library but the one that it measures. */
 const drivers = {
   spotwire: async () => (await import("./spotwire.js")).plain,
+  generated: async () => (await import("./spotwire.js")).generated(),
   curve: async () => (await import("./spotwire.js")).curve,
-  moleculer: async () => (await import("./moleculer.js")).moleculer,
+  moleculer: async () => (await import("./moleculer.js")).moleculer("JSON"),
+  "moleculer-cbor": async () => (await import("./moleculer.js")).moleculer("CBOR"),
   nats: async () => (await import("./nats.js")).nats,
-  grpc: async () => (await import("./grpc.js")).grpc,
-  zeromq: async () => (await import("./zeromq.js")).zeromq,
+  grpc: async () => (await import("./grpc.js")).grpc(1),
+  "grpc-pool": async () => (await import("./grpc.js")).grpc(16),
+  zeromq: async () => (await import("./zeromq.js")).batched,
+  "zeromq-protobuf": async () => (await import("./zeromq.js")).unbatched,
 } satisfies Record<string, () => Promise<Driver>>;
 
 export type DriverName = keyof typeof drivers;
 
+const programs: Partial<Record<DriverName, string[]>> = { nats: ["nats-server"], generated: ["flatc"] };
+
 /** The two sides of a job that any driver can carry. */
-export interface Exchange {
+export interface Exchange<Result extends Reading = Reading> {
   handlers(): Handlers;
-  trial(client: Client): Trial;
+  trial(client: Client): Trial<Result>;
+}
+
+export async function connect(name: DriverName, address: unknown): Promise<Client> {
+  const driver: Driver = await drivers[name]();
+  return driver.connect(address);
 }
 
 /** The system that does an exchange over one driver. */
 export function over(name: DriverName, exchange: Exchange): System {
   const load: () => Promise<Driver> = drivers[name];
   return {
-    programs: name === "nats" ? ["nats-server"] : [],
+    programs: programs[name] ?? [],
     serve: async () => (await load()).serve(exchange.handlers()),
-    prepare: async (address) => exchange.trial(await (await load()).connect(address)),
+    prepare: async (address) => exchange.trial(await connect(name, address)),
   };
 }
 

@@ -1,6 +1,8 @@
+import { equal } from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { contract, defineActor, request, state, type DrainResult } from "spotwire";
+import { contract, defineActor, request, state, type DrainResult, type Host } from "spotwire";
+import { times } from "../trials.js";
 
 export const Keeper = contract("keeper", { count: request<void, number>() });
 
@@ -12,6 +14,19 @@ export const keeper = (durable: boolean): ReturnType<typeof defineActor> =>
     create: () => ({ calls: 0, ballast: "x".repeat(1000) }),
     handlers: { count: (ctx) => ++ctx.state.calls },
   });
+
+/** Creates Keepers. Each function that it gives calls one, and checks that no call was lost or repeated. */
+export async function createKeepers(host: Host, count: number): Promise<(() => Promise<void>)[]> {
+  const ids = Array.from({ length: count }, (_, number) => `keeper-${number}`);
+  await times(count, 64, (number) => host.actors.create(Keeper, ids[number]!));
+  return ids.map((id) => {
+    let calls = 0;
+    return async () => {
+      const expected = ++calls;
+      equal(await host.actor(Keeper, id).count(), expected);
+    };
+  });
+}
 
 export type Drained = DrainResult & { readonly ms: number };
 

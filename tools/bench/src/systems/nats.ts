@@ -1,9 +1,12 @@
-import { connect, JSONCodec, type Msg, type NatsConnection } from "nats";
+import { connect, type Msg, type NatsConnection } from "nats";
 import type { Message } from "../message.js";
 import { startProgram } from "../programs.js";
 import { LOOPBACK, type Driver } from "./driver.js";
+import { decode, encode } from "./protobuf.js";
 
-const json = JSONCodec<Message>();
+/** NATS carries any bytes, and protobuf costs less than its own JSON codec at every size. */
+const read = ({ data }: Msg): Message => decode(Buffer.from(data.buffer, data.byteOffset, data.length));
+
 /** The default of one second would fail a run on a busy machine. */
 const REQUEST_OPTIONS = { timeout: 30_000 };
 
@@ -30,8 +33,8 @@ export const nats: Driver<string> = {
         },
       });
     };
-    on("request", (delivery) => delivery.respond(json.encode(request(json.decode(delivery.data)))));
-    on("send", (delivery) => send(json.decode(delivery.data)));
+    on("request", (delivery) => delivery.respond(encode(request(read(delivery)))));
+    on("send", (delivery) => send(read(delivery)));
     await connection.flush();
     return address;
   },
@@ -39,9 +42,8 @@ export const nats: Driver<string> = {
   async connect(address) {
     const connection = await open(address);
     return {
-      request: async (message) =>
-        json.decode((await connection.request("request", json.encode(message), REQUEST_OPTIONS)).data),
-      send: (message) => connection.publish("send", json.encode(message)),
+      request: async (message) => read(await connection.request("request", encode(message), REQUEST_OPTIONS)),
+      send: (message) => connection.publish("send", encode(message)),
     };
   },
 };

@@ -1,39 +1,42 @@
-import { createHost, type Host, type MeshConfig } from "spotwire";
+import { createHost, type Host, type MeshConfig, type Timeouts } from "spotwire";
 import { initRedisStore, redisStore } from "spotwire/redis";
 import { freePort } from "../../../../dist/tools/redis-server.js";
 import { startProgram } from "../programs.js";
-import type { System, Trial } from "../workload.js";
+import type { Reading, System, Trial } from "../workload.js";
 import { LOOPBACK } from "./driver.js";
 
 type Roster = Pick<MeshConfig, "actors" | "spots" | "channels">;
 
-export async function startHost(url: string, mesh: Omit<MeshConfig, "name">): Promise<Host> {
-  const host = createHost({
-    store: redisStore(url),
-    logLevel: "error",
-    meshes: [{ name: "bench", ...mesh }],
-  });
+type Mesh = Omit<MeshConfig, "name">;
+
+export const hostOn = (url: string, mesh: Mesh, timeouts: Partial<Timeouts> = {}): Host =>
+  createHost({ store: redisStore(url), logLevel: "error", timeouts, meshes: [{ name: "bench", ...mesh }] });
+
+export async function startHost(url: string, mesh: Mesh, timeouts?: Partial<Timeouts>): Promise<Host> {
+  const host = hostOn(url, mesh, timeouts);
   await host.start();
   return host;
+}
+
+/** Starts a redis-server with an empty store, and gives its URL. */
+export async function startRedis(): Promise<string> {
+  const port = String(await freePort());
+  await startProgram("redis-server", ["--bind", LOOPBACK, "--port", port, "--save", ""], /ready to accept/i);
+  const url = `redis://${LOOPBACK}:${port}`;
+  await initRedisStore(url);
+  return url;
 }
 
 /** An object server and an object client, which find each other in a redis-server of their own. */
 export function onRedis(
   server: Roster,
   client: Roster,
-  prepare: (host: Host, url: string) => Trial | Promise<Trial>,
+  prepare: (host: Host, url: string) => Trial<Reading> | Promise<Trial<Reading>>,
 ): System<string> {
   return {
     programs: ["redis-server"],
     async serve() {
-      const port = String(await freePort());
-      await startProgram(
-        "redis-server",
-        ["--bind", LOOPBACK, "--port", port, "--save", ""],
-        /ready to accept/i,
-      );
-      const url = `redis://${LOOPBACK}:${port}`;
-      await initRedisStore(url);
+      const url = await startRedis();
       await startHost(url, { role: "server", ...server });
       return url;
     },

@@ -1,61 +1,20 @@
 import { Redis } from "ioredis";
-import { contract, defineActor, defineInstanceSpot, request, serve, state, type Host } from "spotwire";
-import { collectedMemory } from "../memory.js";
-import { expectSame, message, type Message } from "../message.js";
-import { onRedis } from "../systems/objects.js";
+import {
+  ACTORS,
+  idOf,
+  IN_FLIGHT,
+  Order,
+  Player,
+  populate,
+  Service,
+  withPlayers,
+} from "../systems/players.js";
 import { inFlight } from "../trials.js";
 import type { System, Workload } from "../workload.js";
 import { echoes } from "./request.js";
 
-const IN_FLIGHT = 64;
-const ACTORS = 1000;
 /** The default of `timeouts.routeCacheMs`. */
 const ROUTE_CACHE_MS = 15_000;
-
-const methods = { request: request<Message, Message>() };
-const Player = contract("player", methods);
-const Order = contract("order", methods);
-const Service = contract("service", { ...methods, heap: request<void, number>() });
-
-const counting = {
-  relocation: "preserve",
-  state: state<{ calls: number }>({ version: 1 }),
-  create: () => ({ calls: 0 }),
-  handlers: {
-    request(ctx: { state: { calls: number } }, received: Message) {
-      ctx.state.calls++;
-      return received;
-    },
-  },
-} as const;
-
-const heapUsed = (): number => collectedMemory().heapUsed;
-
-const system = (prepare: Parameters<typeof onRedis>[2]): System<string> =>
-  onRedis(
-    {
-      actors: [defineActor(Player, counting)],
-      spots: [defineInstanceSpot(Order, counting)],
-      channels: [serve(Service, { request: (_ctx, received) => received, heap: heapUsed })],
-    },
-    { channels: [Service] },
-    prepare,
-  );
-
-const idOf = (number: number): string => `player-${number}`;
-
-/** Creates the Actors from one number up to another, and calls each once. */
-async function populate(host: Host, from: number, to: number): Promise<void> {
-  let next = from;
-  const worker = async (): Promise<void> => {
-    while (next < to) {
-      const sent = message(next);
-      const { id } = await host.actors.create(Player, idOf(next++));
-      expectSame(await host.actor(Player, id).request(sent), sent);
-    }
-  };
-  await Promise.all(Array.from({ length: IN_FLIGHT }, worker));
-}
 
 /** Gives a function to tell of each command that Redis gets, which throws if it is about an Actor whose route is cached. */
 export function lookupGuard(cachedAtMs: number): (atMs: number, args: readonly string[]) => void {
@@ -74,7 +33,7 @@ export const actorCalls: Workload = {
   summary: "70-byte requests, 64 in flight, to 1,000 Actors and to a channel",
   unit: "calls/s",
   systems: {
-    spotwire: system(async (host, url) => {
+    spotwire: withPlayers(async (host, url) => {
       const guard = lookupGuard(Date.now());
       await populate(host, 0, ACTORS);
       const monitor = await new Redis(url).monitor();
@@ -84,7 +43,7 @@ export const actorCalls: Workload = {
       const players = Array.from({ length: ACTORS }, (_, number) => host.actor(Player, idOf(number)));
       return echoes(IN_FLIGHT).trial({ request: (sent) => players[sent.id % ACTORS]!.request(sent) });
     }),
-    channel: system((host) => echoes(IN_FLIGHT).trial(host.channel(Service))),
+    channel: withPlayers((host) => echoes(IN_FLIGHT).trial(host.channel(Service))),
   },
 };
 
@@ -92,11 +51,11 @@ export const activations: Workload = {
   summary: "new Actors and new Instance Spots on another node, 64 in flight",
   unit: "objects/s",
   systems: {
-    spotwire: system((host) => {
+    spotwire: withPlayers((host) => {
       let next = 0;
       return inFlight(IN_FLIGHT, () => host.actors.create(Player, idOf(next++)));
     }),
-    instance: system((host) =>
+    instance: withPlayers((host) =>
       echoes(IN_FLIGHT).trial({ request: (sent) => host.instance(Order, idOf(sent.id)).request(sent) }),
     ),
   },
@@ -104,8 +63,8 @@ export const activations: Workload = {
 
 const heapAt = (count: number): System<string> => ({
   prepareMs: 2 * count,
-  ...system(async (host) => {
-    const { heap } = host.channel(Service);
+  ...withPlayers(async (host) => {
+    const heap = async (): Promise<number> => (await host.channel(Service).memory()).heapUsed;
     // The first Actors also pay for compiled code and pools.
     await populate(host, 0, ACTORS);
     const before = await heap();

@@ -8,6 +8,11 @@ const workloads: Record<string, () => Promise<Workload>> = {
   "request-64k": async () => (await import("./request.js")).largeRequests,
   "request-64-curve": async () => (await import("./curve.js")).curve,
   send: async () => (await import("./send.js")).send,
+  "latency-1k": async () => (await import("./latency.js")).lightLoad,
+  "latency-10k": async () => (await import("./latency.js")).heavyLoad,
+  "cpu-64": async () => (await import("./cpu.js")).cpuPerCall,
+  "local-1": async () => (await import("./local.js")).localCalls(1),
+  "local-64": async () => (await import("./local.js")).localCalls(64),
   "actor-64": async () => (await import("./actors.js")).actorCalls,
   activations: async () => (await import("./actors.js")).activations,
   "actor-heap": async () => (await import("./actors.js")).actorHeap,
@@ -15,6 +20,9 @@ const workloads: Record<string, () => Promise<Workload>> = {
   drain: async () => (await import("./relocation.js")).drainTime,
   "move-pause": async () => (await import("./relocation.js")).movePause,
   "durable-64": async () => (await import("./relocation.js")).durableCalls,
+  "redis-cost": async () => (await import("./redis-cost.js")).redisCost,
+  "actor-growth": async () => (await import("./actor-growth.js")).actorGrowth,
+  "host-growth": async () => (await import("./host-growth.js")).hostGrowth,
   broadcast: async () => (await import("./broadcast.js")).broadcast,
   "broadcast-p99": async () => (await import("./broadcast.js")).broadcastDelay,
   "connection-memory": async () => (await import("./broadcast.js")).connectionMemory,
@@ -23,5 +31,8 @@ const workloads: Record<string, () => Promise<Workload>> = {
 };
 
 export const workloadNames = Object.keys(workloads);
+
+/** These read /proc. */
+export const READING_PROC = ["cpu-64", "host-growth"];
 
 export const loadWorkload = (name: string): Promise<Workload> => workloads[name]!();

@@ -1,27 +1,11 @@
 import { equal } from "node:assert/strict";
 import { Redis } from "ioredis";
-import type { Host } from "spotwire";
-import { Keeper, keeper, startKeepers, type Drained } from "../systems/movable.js";
+import { createKeepers, keeper, startKeepers, type Drained } from "../systems/movable.js";
 import { onRedis } from "../systems/objects.js";
 import { inFlight } from "../trials.js";
 import type { System, Workload } from "../workload.js";
 
 const IN_FLIGHT = 64;
-
-/** Creates Keepers. Each function that it gives calls one, and checks that no call was lost or repeated. */
-async function createKeepers(host: Host, count: number): Promise<(() => Promise<void>)[]> {
-  const ids = Array.from({ length: count }, (_, number) => `keeper-${number}`);
-  for (let at = 0; at < count; at += IN_FLIGHT) {
-    await Promise.all(ids.slice(at, at + IN_FLIGHT).map((id) => host.actors.create(Keeper, id)));
-  }
-  return ids.map((id) => {
-    let calls = 0;
-    return async () => {
-      const expected = ++calls;
-      equal(await host.actor(Keeper, id).count(), expected);
-    };
-  });
-}
 
 /** Each trial starts a new server process, and measures while the last one drains into it. */
 const replacing = (

@@ -1,21 +1,25 @@
 import { expectSame, message } from "../message.js";
-import { overEach, type Exchange } from "../systems/index.js";
+import type { Client } from "../systems/driver.js";
+import { over, overEach, type Exchange } from "../systems/index.js";
 import { inFlight } from "../trials.js";
 import type { Workload } from "../workload.js";
 
-const SYSTEMS = ["spotwire", "moleculer", "nats", "grpc", "zeromq"] as const;
+export const SYSTEMS = ["spotwire", "moleculer", "nats", "grpc", "zeromq"] as const;
 
-/** Keeps `calls` requests in flight, and checks that each comes back as it went. */
-export function echoes(calls: number, text?: string): Exchange {
+/** Each call makes the next request, and checks that it comes back as it went. */
+export function echo({ request }: Client, text?: string): () => Promise<void> {
+  let sequence = 0;
+  return async () => {
+    const sent = message(sequence++, text);
+    expectSame(await request(sent), sent);
+  };
+}
+
+/** Keeps `calls` such requests in flight. */
+export function echoes(calls: number, text?: string): Exchange<number> {
   return {
     handlers: () => ({ request: (received) => received, send() {} }),
-    trial({ request }) {
-      let sequence = 0;
-      return inFlight(calls, async () => {
-        const sent = message(sequence++, text);
-        expectSame(await request(sent), sent);
-      });
-    },
+    trial: (client) => inFlight(calls, echo(client, text)),
   };
 }
 
@@ -25,8 +29,18 @@ export const smallRequests = (calls: number): Workload => ({
   systems: overEach(SYSTEMS, echoes(calls)),
 });
 
+const large = echoes(16, Buffer.alloc(64 * 1024, "move ").toString());
+
+/** At this size JSON costs more than any transport, so each system has its binary codec. */
 export const largeRequests: Workload = {
   summary: "64 KiB requests and replies, 16 in flight",
   unit: "calls/s",
-  systems: overEach(SYSTEMS, echoes(16, Buffer.alloc(64 * 1024, "move ").toString())),
+  systems: {
+    spotwire: over("generated", large),
+    "spotwire-json": over("spotwire", large),
+    moleculer: over("moleculer-cbor", large),
+    nats: over("nats", large),
+    grpc: over("grpc-pool", large),
+    zeromq: over("zeromq-protobuf", large),
+  },
 };
