@@ -18,9 +18,11 @@ const CHECKS = [
   "npm run --silent test:python",
   `node dist/tools/cli/main.js conformance --require ${PROFILES.join()}`,
   "npm run --silent lint",
+  "npm run --silent test:package",
   ...["tools/test", "conformance/test", "codegen/test", ...runtimeTests].map(
     (folder) => `npx mocha "${folder}/**/*.test.js"`,
   ),
+  "npm run --silent docs",
   "npm run --silent gen:check",
 ];
 

@@ -27,12 +27,12 @@ export interface Tick {
   readonly skipped: number;
 }
 
-/** A timer. With a schedule it starts with its object; without one, `ctx.timers.start` starts it. */
+/** A timer. With a schedule it starts with its object; without one, `ctx.timers.start` starts it. @inline */
 export interface TimerOptions<Ctx> extends Schedule {
   run(ctx: Ctx, tick: Tick): unknown;
 }
 
-/** A subscription to a multicast channel. */
+/** A subscription to a multicast channel. @inline */
 export interface SubscriptionOptions<M extends Events, Ctx> {
   readonly events: Contract<M>;
   /** The filter that it starts with: a topic, or a prefix followed by `*`. `ctx.subscriptions` changes them. */
@@ -65,7 +65,7 @@ type Giving<T> = Awaitable<
 >;
 type Refuses<C extends Contract> = Refusing<SentBy<C["lifecycle"]["refusal"]>>;
 
-/** What every definition can have. All of it runs on the object's turn. */
+/** What every definition can have. All of it runs on the object's turn. @inline */
 export interface ObjectOptions<C extends Contract, Ctx, State, Local, Timer extends string> {
   readonly state?: StateDeclaration<State>;
   readonly local?: LocalDeclaration<Local>;
@@ -87,7 +87,7 @@ export interface Relocatable {
   readonly relocation: RelocationPolicy;
 }
 
-/** What a Spot's definition can have besides. */
+/** What a Spot's definition can have besides. @inline */
 export interface Subscribing<Subscribed extends Record<string, Events>, Ctx> {
   readonly subscriptions?: {
     readonly [Name in keyof Subscribed]: SubscriptionOptions<Subscribed[Name], NoInfer<Ctx>>;
@@ -100,6 +100,7 @@ export interface MemberHooks<Ctx> {
   left?(ctx: NoInfer<Ctx>, member: Member): unknown;
 }
 
+/** @inline */
 export interface UserSpotOptions<C extends Contract, Ctx, Execution> extends Relocatable, MemberHooks<Ctx> {
   /** `spotWide`, the default: the Spot and its members take turns. `perActor`: each runs apart, and none can yield. */
   readonly execution?: Execution;
@@ -113,6 +114,7 @@ export interface UserSpotOptions<C extends Contract, Ctx, Execution> extends Rel
   ): unknown;
 }
 
+/** @inline */
 export interface InstanceSpotOptions extends Relocatable {
   /** The most Spots of this type on one node. The default, 0, is no limit. */
   readonly limit?: number | undefined;
@@ -120,11 +122,13 @@ export interface InstanceSpotOptions extends Relocatable {
   readonly idleMs?: number | undefined;
 }
 
+/** @inline */
 export interface EntrySpotOptions<Ctx> extends MemberHooks<Ctx> {
   /** Decides on an Actor that is to be created. It declines with `ctx.reject`, and the refusal type of that Actor's contract. */
   admit?(ctx: NoInfer<Ctx & Refusing<unknown>>, actor: Newcomer): unknown;
 }
 
+/** @inline */
 export interface ActorOptions<Ctx> extends Relocatable {
   readonly session?: NoInfer<SessionHooks<Ctx>>;
   joinEnded?(ctx: NoInfer<Ctx>, result: JoinResult): unknown;
@@ -139,7 +143,9 @@ export interface Definition<Class extends ObjectClass = ObjectClass> {
   readonly options: object;
 }
 
+/** @inline */
 type AnyEvents = Record<string, Events>;
+/** @inline */
 type NoEvents = Record<never, Events>;
 type InSpot<State, Local, Timer extends string, Subscribed> = SpotContext<
   State,
