@@ -45,7 +45,7 @@ const layerRules = layers.map((layer, index) => {
 });
 
 export default defineConfig(
-  { ignores: ["**/dist", "**/.venv"] },
+  { ignores: ["**/dist", "**/.venv", "tools/test/docs/setups"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ["**/test/**"], languageOptions: { globals: globals.mocha } },
