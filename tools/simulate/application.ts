@@ -8,10 +8,9 @@ import {
   request,
   state,
 } from "spotwire";
-import type { EndReason } from "spotwire";
+import type { EndReason, HostEvent } from "spotwire";
 import type { TestHostConfig } from "../../ts-impl/src/testing/cluster.js";
-import type { Machine } from "../../ts-impl/src/testing/machine.js";
-import type { History, Incarnation, Message } from "./history.js";
+import type { Incarnation, Message, Witness } from "./history.js";
 
 export const ACTOR_LIMIT = 5;
 
@@ -34,12 +33,15 @@ interface Ctx {
   local: Incarnation;
 }
 
-/** A host of the simulated application, whose objects report all that they do. */
-export function application(host: string, history: History, machine: () => Machine): TestHostConfig {
+/** Calls back after so long on one host's clock. */
+export type After = (ms: number, callback: () => void) => unknown;
+
+/** A host of the application under test, whose objects report all that they do. `speed` divides its own periods and delays. */
+export function application(host: string, witness: Witness, after: After, speed = 1): TestHostConfig {
   const append = async (ctx: Ctx, work: Work): Promise<number> => {
-    history.handle(ctx.local, work);
+    witness.handle(ctx.local, work);
     const position = ctx.state.push(work.number) - 1;
-    if (work.busyMs > 0) await new Promise<void>((resolve) => machine().setTimeout(resolve, work.busyMs));
+    if (work.busyMs > 0) await new Promise<void>((resolve) => after(work.busyMs / speed, resolve));
     return position;
   };
   const handlers = { ask: append, tell: append, list: (ctx: Ctx) => ctx.state };
@@ -49,8 +51,8 @@ export function application(host: string, history: History, machine: () => Machi
       state: state<number[]>({ version: 1, durable }),
       local: local<Incarnation>(),
       create: (): number[] => [],
-      activate: ({ id }: { id: string }) => history.up(`${kind} ${id}`, host),
-      deactivate: (ctx: Ctx, reason: EndReason) => history.down(ctx.local, reason),
+      activate: ({ id }: { id: string }) => witness.up(`${kind} ${id}`, host),
+      deactivate: (ctx: Ctx, reason: EndReason) => witness.down(ctx.local, reason),
       handlers,
     }) as const;
 
@@ -67,9 +69,9 @@ export function application(host: string, history: History, machine: () => Machi
   });
   const room = defineSpot(Room, {
     ...basics("spot", false),
-    timers: { tick: { everyMs: 4_000, run: (ctx) => history.turn(ctx.local) } },
+    timers: { tick: { everyMs: Math.ceil(4_000 / speed), run: (ctx) => witness.turn(ctx.local) } },
   });
-  const order = defineInstanceSpot(Order, { ...basics("spot", true), idleMs: 5_000 });
+  const order = defineInstanceSpot(Order, { ...basics("spot", true), idleMs: Math.ceil(5_000 / speed) });
   const account = defineActor(Account, basics("actor", true));
   return {
     meshes: [
@@ -82,4 +84,13 @@ export function application(host: string, history: History, machine: () => Machi
       },
     ],
   };
+}
+
+/** Passes on those of a host's events that bear on a check, or that explain a trace. */
+export function observe(host: string, witness: Witness, event: HostEvent): void {
+  if (event.type === "peerLost" && event.reason !== "Goodbye") witness.linkBroke();
+  if (event.type === "peerLost") witness.note(`${host} has lost a peer: ${event.reason}`, "links");
+  if (event.type === "dropped") witness.note(`${host} dropped ${event.message}`, "drops");
+  if (event.type === "lease")
+    witness.note(`${host} ${event.held ? "has its lease again" : "has no good lease"}`);
 }

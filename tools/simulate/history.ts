@@ -1,5 +1,3 @@
-import type { Cluster } from "../../ts-impl/src/testing/cluster.js";
-
 export type Check =
   "one owner" | "calls end" | "at most once" | "order" | "linearizable" | "capacity" | "recovery";
 
@@ -25,11 +23,24 @@ export interface Message {
   readonly sentAt: number;
 }
 
-interface Write {
+export interface Write {
   readonly number: number;
   readonly began: number;
   readonly ended: number;
   readonly position: number;
+}
+
+/** What the application and its callers tell of all that they do. */
+export type Witness = Pick<
+  History,
+  "note" | "fail" | "tick" | "up" | "down" | "turn" | "handle" | "acknowledged" | "linkBroke"
+>;
+
+/** The hosts, at the moment that is being judged. */
+export interface World {
+  now(): number;
+  isRunning(host: string): boolean;
+  holdsLease(host: string): boolean;
 }
 
 /** Watches a run from the application's side, and judges it. */
@@ -38,9 +49,8 @@ export class History {
   readonly trace: { readonly at: number; readonly text: string; readonly subject: string | undefined }[] = [];
   /** Whether the store has lost writes, which some guarantees do not outlast. */
   dataLost = false;
-  /** When a link last ended other than in good order. */
-  lastBreakAt = -Infinity;
   turns = 0;
+  private lastBreakAt = -Infinity;
   private readonly live = new Set<Incarnation>();
   private readonly latestTurn = new Map<string, Incarnation>();
   private readonly handled = new Set<number>();
@@ -49,29 +59,31 @@ export class History {
   private ticks = 0;
 
   constructor(
-    private readonly cluster: Cluster,
+    private readonly world: World,
     private readonly actorLimit: number,
   ) {}
 
   note(text: string, subject?: string): void {
-    this.trace.push({ at: this.cluster.clock.now(), text, subject });
+    this.trace.push({ at: this.world.now(), text, subject });
   }
 
   fail(check: Check, detail: string, subject?: string): void {
-    this.violations.push({ check, detail, subject, at: this.cluster.clock.now() });
+    this.violations.push({ check, detail, subject, at: this.world.now() });
   }
 
-  /** A number that orders moments which the clock does not tell apart. */
+  /** A number that is given once, and orders moments which the clock does not tell apart. */
   tick(): number {
     return ++this.ticks;
   }
 
   /** Those on hosts that are running. */
   get alive(): Incarnation[] {
-    const { machines, hosts } = this.cluster;
-    return [...this.live].filter(
-      ({ host }) => !machines.get(host)!.crashed && hosts[host]!.state !== "Stopped",
-    );
+    return [...this.live].filter(({ host }) => this.world.isRunning(host));
+  }
+
+  /** A link has ended other than in good order. */
+  linkBroke(): void {
+    this.lastBreakAt = this.world.now();
   }
 
   up(key: string, host: string): Incarnation {
@@ -96,8 +108,7 @@ export class History {
     const { key, host, number } = incarnation;
     this.turns++;
     const rival = this.alive.find(
-      (other) =>
-        other.key === key && other !== incarnation && this.cluster.hosts[other.host]!.snapshot().leaseHeld,
+      (other) => other.key === key && other !== incarnation && this.world.holdsLease(other.host),
     );
     if (rival)
       this.fail(
