@@ -59,11 +59,11 @@ export class RedisServer {
     return `${this.#options.tls ? "rediss" : "redis"}://${HOST}:${this.#port}`;
   }
 
-  /** Starts it again after `stop`, on the same port, with whatever it had saved. */
-  async start(): Promise<void> {
+  /** Starts it again after `stop`, on the same port, with whatever it had saved. `flags` win over its redis.conf. */
+  async start(flags: readonly string[] = []): Promise<void> {
     if (this.#child) throw new Error("this redis-server is already running");
-    const flags = this.#options.mode === "sentinel" ? ["--sentinel"] : [];
-    const child = spawn("redis-server", ["redis.conf", ...flags], {
+    const mode = this.#options.mode === "sentinel" ? ["--sentinel"] : [];
+    const child = spawn("redis-server", ["redis.conf", ...mode, ...flags], {
       cwd: this.#folder,
       stdio: ["ignore", "pipe", "pipe"],
     });

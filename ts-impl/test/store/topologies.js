@@ -1,16 +1,9 @@
 import { Cluster, Redis } from "ioredis";
+import { command, SentinelSet, startReplicaOf } from "#tools/redis-sentinel.js";
 import { RedisServer } from "#tools/redis-server.js";
 import { until } from "../support/hosts.js";
 
-/** Runs one command on a server, over a connection of its own. */
-export async function command({ host, port }, ...args) {
-  const client = new Redis({ host, port, retryStrategy: null });
-  try {
-    return await client.call(...args);
-  } finally {
-    client.disconnect();
-  }
-}
+export { command, startReplicaOf };
 
 const shows = (server, text, ...args) => until(async () => (await command(server, ...args)).includes(text));
 const nodeOf = ({ host, port }) => ({ host, port });
@@ -27,19 +20,9 @@ export async function startStandalone() {
   return topology([server], server.url, new Redis(server.url));
 }
 
-export async function startReplicaOf(primary) {
-  const replica = await RedisServer.start({ config: [`replicaof ${primary.host} ${primary.port}`] });
-  await shows(replica, "master_link_status:up", "INFO");
-  return replica;
-}
-
 /** A primary, its replica and a Sentinel. */
 export async function startSentinel() {
-  const primary = await RedisServer.start();
-  const replica = await startReplicaOf(primary);
-  const config = [`sentinel monitor main ${primary.host} ${primary.port} 1`];
-  const sentinel = await RedisServer.start({ mode: "sentinel", config });
-  const source = { sentinels: [nodeOf(sentinel)], name: "main" };
+  const { primary, replica, sentinel, source } = await SentinelSet.start();
   return topology([primary, replica, sentinel], source, new Redis(source));
 }
 
