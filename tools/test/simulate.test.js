@@ -1,58 +1,12 @@
 import { expect } from "chai";
-import { Lease } from "#runtime/location/lease.js";
-import { Registry } from "#runtime/location/registry.js";
-import { Durable } from "#runtime/objects/durable.js";
-import { Follower } from "#runtime/objects/follower.js";
-import { Letter } from "#runtime/objects/letter.js";
-import { ObjectRouter } from "#runtime/objects/object-router.js";
-import { ObjectServer } from "#runtime/objects/object-server.js";
-import { Call } from "#runtime/calls/call.js";
 import { Run } from "#tools/simulate/run.js";
+import { breakMember, BREAKS } from "./support/breaks.js";
 
 async function play(seed) {
   const run = new Run(seed);
   await run.play().catch((error) => run.history.fail("recovery", String(error)));
   return run.history;
 }
-
-/** For each check: a seed to start looking from, a mechanism, and what it becomes when it is broken. */
-const BREAKS = {
-  "one owner": [11, Lease, "valid", () => ({ get: () => true })],
-  "calls end": [
-    1,
-    Call,
-    "fail",
-    () => ({
-      value() {
-        this.end();
-      },
-    }),
-  ],
-  "at most once": [
-    1,
-    Follower,
-    "forward",
-    (forward) => ({
-      value(letter) {
-        forward.call(this, new Letter(letter.home, letter.slot, letter.delivery));
-        forward.call(this, letter);
-      },
-    }),
-  ],
-  order: [
-    80,
-    ObjectRouter,
-    "mark",
-    (mark) => ({
-      value(key, peer, flush) {
-        return flush ? mark.call(this, key, peer, flush) : Promise.resolve(true);
-      },
-    }),
-  ],
-  linearizable: [2, Durable, "commit", () => ({ value: () => Promise.resolve() })],
-  capacity: [2, ObjectServer, "capacityFor", () => ({ value: () => ({ kindLimit: 0, typeLimit: 0 }) })],
-  recovery: [1, Registry, "sweep", () => ({ value() {} })],
-};
 
 /** Seeds that once found a fault. */
 const REGRESSIONS = [
@@ -79,17 +33,16 @@ describe("the simulation", function () {
     expect(second.trace).to.deep.equal(first.trace);
   });
 
-  for (const [check, [likelySeed, { prototype }, member, broken]] of Object.entries(BREAKS)) {
-    it(`fails "${check}" when ${prototype.constructor.name}.${member} is broken`, async () => {
-      const original = Object.getOwnPropertyDescriptor(prototype, member);
-      Object.defineProperty(prototype, member, broken(original.value));
+  for (const [check, [likelySeed, owner, member, broken]] of Object.entries(BREAKS)) {
+    it(`fails "${check}" when ${owner.name}.${member} is broken`, async () => {
+      const mend = breakMember(owner, member, broken);
       try {
         for (let seed = likelySeed; seed < likelySeed + 200; seed++) {
           if ((await play(seed)).violations.some((violation) => violation.check === check)) return;
         }
         expect.fail("no seed showed it");
       } finally {
-        Object.defineProperty(prototype, member, original);
+        mend();
       }
     });
   }

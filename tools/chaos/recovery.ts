@@ -1,0 +1,56 @@
+import { Keys } from "../../ts-impl/src/location/redis/keys.js";
+import { command } from "../redis-sentinel.js";
+import { leftovers } from "../simulate/leftovers.js";
+import { settle } from "../until.js";
+import type { Site } from "./site.js";
+
+/** In leases: enough for every timeout, ban and sweep to run its course. A busy machine gets a minute more. */
+const PATIENCE_LEASES = 6;
+const SLACK_MS = 60_000;
+
+const patienceOf = ({ timeouts }: Site): number => PATIENCE_LEASES * timeouts.leaseMs + SLACK_MS;
+
+/** Every id answers. Each durable object's list goes to the journal, to be held against what was acknowledged. */
+export async function checkAnswers(site: Site): Promise<void> {
+  let silent: { key: string; error: string }[] = [];
+  await settle(patienceOf(site), async () => {
+    silent = await site.serving[0]!.child.ask("callAll");
+    return silent.map(({ key }) => key);
+  });
+  for (const { key, error } of silent) site.journal.fail("recovery", `${key} does not answer: ${error}`, key);
+}
+
+async function countInStore({ redis }: Site, verb: string, name: string): Promise<number> {
+  const key = new Keys("", "default").fixed.find((fixed) => fixed.endsWith(`:${name}`))!;
+  return Number(await command(redis.primary, verb, key));
+}
+
+async function leaks(site: Site): Promise<string[]> {
+  const { running, proxies } = site;
+  const statuses = await Promise.all(running.map(({ child }) => child.ask("status")));
+  const snapshots = new Map(statuses.map(({ snapshot }, index) => [running[index]!.name, snapshot]));
+  const objects = statuses.reduce((sum, status) => sum + status.objects, 0);
+  const found = leftovers(snapshots, objects, await countInStore(site, "ZCARD", "held"));
+  const hosts = running.length;
+  const descriptors = await countInStore(site, "HLEN", "descriptors");
+  if (descriptors !== hosts) found.push(`the store has ${descriptors} descriptors, for ${hosts} hosts`);
+  // Two lanes for each pair.
+  if (proxies.meshConnections !== hosts * (hosts - 1))
+    found.push(`there are ${proxies.meshConnections} connections between ${hosts} hosts`);
+  return found;
+}
+
+/** Once the faults have stopped: every call ends, every id answers, and nothing has leaked. It stops the hosts. */
+export async function checkRecovery(site: Site): Promise<void> {
+  const { journal } = site;
+  await site.work(false);
+  const unfinished = await settle(patienceOf(site), async () =>
+    (await Promise.all(site.running.map(({ child }) => child.ask("status")))).flatMap(
+      (status) => status.unfinished,
+    ),
+  );
+  for (const call of unfinished) journal.fail("calls end", `${call} never ended`);
+  await checkAnswers(site);
+  for (const leak of await settle(patienceOf(site), () => leaks(site))) journal.fail("recovery", leak);
+  await Promise.all(site.running.map((member) => site.stop(member, "shutdown")));
+}
