@@ -49,6 +49,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ["**/test/**"], languageOptions: { globals: globals.mocha } },
+  { files: ["tools/operator/dashboard/page/**"], languageOptions: { globals: globals.browser } },
   {
     files: ["**/*.ts"],
     ignores: ["**/test/**"],

@@ -24,6 +24,7 @@ const CHECKS = [
   ),
   "npm run --silent docs",
   "npm run --silent gen:check",
+  "npx tsc -p tools/operator/dashboard/page",
 ];
 
 async function passes(command: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { InvalidArgumentError, Option, type Command } from "commander";
+import { Option, type Command } from "commander";
+import { secondsUpTo } from "./flags.js";
 
 interface Flags {
   require?: string[];
@@ -18,12 +19,6 @@ interface Flags {
 
 function names(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((name) => name.trim())];
-}
-
-function seconds(text: string): number {
-  if (!(Number(text) > 0 && Number(text) <= 300))
-    throw new InvalidArgumentError("It must be above 0, and at most 300.");
-  return Number(text);
 }
 
 async function readList(file: string): Promise<string[]> {
@@ -90,7 +85,7 @@ export function registerConformance(program: Command): void {
       ]),
     )
     .option("--expected-failures <file>", "ids of cases that must fail, one a line")
-    .option("--timeout <seconds>", "how long one step of a case may take (default: 6)", seconds)
+    .option("--timeout <seconds>", "how long one step of a case may take (default: 6)", secondsUpTo(300))
     .option(
       "--redis <url>",
       "use this Redis, with a new namespace for each case (default: start redis-server)",

@@ -1,0 +1,106 @@
+import { compareUtf8 } from "../../ts-impl/src/core/utf8.js";
+import { roleOf, stateOf } from "../../ts-impl/src/mesh/node-state.js";
+import { CLASS_TAGS, kindOf } from "../../ts-impl/src/objects/object-type.js";
+import { nameOf } from "../../ts-impl/src/wire/enums.js";
+import { RelocationPolicy, type Placement } from "../../ts-impl/src/wire/generated/handshake.js";
+import { counted, seconds } from "./dashboard/page/words.js";
+import type { Group, HostStatus, Kind, NodeStatus, Status, TypeStatus } from "./model.js";
+import type { ReadConnection } from "./store/connection.js";
+import { isLive, nodeKey, readNamespace, type Count, type Entry, type Reading } from "./store/reading.js";
+
+const countOf = (counts: readonly Count[], kind: Kind, type = ""): number =>
+  counts.find((each) => each.kind === kind && each.type === type)?.count ?? 0;
+
+function placementOf(placement: Placement, counts: readonly Count[]): NodeStatus["placement"] {
+  const types = (placement.types ?? []).map(({ name, limit, durable, stateVersion, ...tags }): TypeStatus => {
+    const objectClass = nameOf(CLASS_TAGS, tags.objectClass) ?? "userSpot";
+    const policy = nameOf(RelocationPolicy, tags.relocation) ?? "Disable";
+    const relocation = policy.toLowerCase() as TypeStatus["relocation"];
+    const count = countOf(counts, kindOf(objectClass), name);
+    return { name, objectClass, count, limit, relocation, durable, stateVersion };
+  });
+  return {
+    weight: placement.weight,
+    entrySpotId: placement.entrySpotId ?? null,
+    spots: { count: countOf(counts, "spot"), limit: placement.spotLimit },
+    actors: { count: countOf(counts, "actor"), limit: placement.actorLimit },
+    types,
+  };
+}
+
+function nodeOf(reading: Reading, { scope, rid, lease, info }: Entry): NodeStatus {
+  return {
+    rid,
+    host: lease,
+    machine: info?.machine ?? null,
+    leaseLeftMs: reading.leases.get(lease) ?? 0,
+    state: !isLive(reading, lease) ? "Lapsed" : info ? stateOf(info) : "Unreadable",
+    role: info ? roleOf(info) : "none",
+    endpoint: info?.endpoint ?? null,
+    trustProfile: info?.trustProfile ?? null,
+    channels: info?.channels ?? [],
+    placement: info?.placement
+      ? placementOf(info.placement, reading.usage.get(nodeKey(scope, rid)) ?? [])
+      : null,
+  };
+}
+
+function groupsOf(reading: Reading, kind: Entry["kind"]): Group[] {
+  const groups = new Map<string, NodeStatus[]>();
+  const entries = reading.entries
+    .filter((entry) => entry.kind === kind)
+    .sort((left, right) => compareUtf8(left.scope, right.scope) || compareUtf8(left.rid, right.rid));
+  for (const entry of entries) {
+    if (!groups.has(entry.scope)) groups.set(entry.scope, []);
+    groups.get(entry.scope)!.push(nodeOf(reading, entry));
+  }
+  return [...groups].map(([name, nodes]) => ({ name, nodes }));
+}
+
+function warningsOf(
+  { banDue, banLeftMs }: Reading,
+  hosts: readonly HostStatus[],
+  stranded: number,
+): string[] {
+  const lapsed = hosts.filter(({ leaseLeftMs }) => leaseLeftMs <= 0).length;
+  return [
+    banDue &&
+      "Redis has restarted or failed over, and no host has reached it since. These records may be old.",
+    banLeftMs > 0 &&
+      `The store is new or may have lost data. No object can be created or moved for another ${seconds(banLeftMs)}.`,
+    lapsed > 0 && `The lease of ${counted(lapsed, "host")} has lapsed: a crash, a stall, or no way to Redis.`,
+    stranded > 0 &&
+      `The store has ${counted(stranded, "object")} with no live owner, to be claimed or swept.`,
+  ].filter((warning) => warning !== false);
+}
+
+export async function readStatus(store: ReadConnection): Promise<Status> {
+  const [reading] = await readNamespace(store);
+  const { entries, leases, usage } = reading;
+  const machines = new Map(entries.map(({ lease, info }) => [lease, info?.machine]));
+  const hosts = [...leases]
+    .map(([id, leaseLeftMs]) => ({ id, machine: machines.get(id) ?? null, leaseLeftMs }))
+    .sort((left, right) => compareUtf8(left.id, right.id));
+
+  const liveNodes = new Set(
+    entries
+      .filter(({ kind, lease }) => kind === "node" && isLive(reading, lease))
+      .map(({ scope, rid }) => nodeKey(scope, rid)),
+  );
+  const total = (kind: Kind, live: boolean): number =>
+    [...usage].reduce(
+      (sum, [key, counts]) => sum + (liveNodes.has(key) === live ? countOf(counts, kind) : 0),
+      0,
+    );
+  return {
+    redis: store.where,
+    namespace: store.namespace,
+    time: new Date(reading.now).toISOString(),
+    objects: { spots: total("spot", true), actors: total("actor", true) },
+    warnings: warningsOf(reading, hosts, total("spot", false) + total("actor", false)),
+    hosts,
+    meshes: groupsOf(reading, "node"),
+    servers: groupsOf(reading, "server"),
+    publishers: groupsOf(reading, "publisher"),
+  };
+}

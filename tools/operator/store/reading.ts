@@ -1,0 +1,133 @@
+import { text } from "../../../ts-impl/src/location/redis/replies.js";
+import type { Reply } from "../../../ts-impl/src/location/redis/script-runner.js";
+import type { DescriptorKey, ObjectKind } from "../../../ts-impl/src/location/store.js";
+import { NodeInfo } from "../../../ts-impl/src/wire/generated/handshake.js";
+import type { Read, ReadConnection } from "./connection.js";
+import { fieldsOf, fixedKey, pairs, split } from "./layout.js";
+
+const FORMAT = "1";
+const META = ["format", "replicationId", "bannedUntil"] as const;
+/** How many keys are looked through for the names of other namespaces, and how many at a time. */
+const [MOST_KEYS_SCANNED, KEYS_A_SCAN] = [250_000, 5000];
+
+export interface Entry extends DescriptorKey {
+  readonly lease: string;
+  readonly body: Uint8Array;
+  /** Undefined if the body does not decode. */
+  readonly info: NodeInfo | undefined;
+}
+
+export interface Count {
+  readonly kind: ObjectKind;
+  /** Empty for the sum of the kind. */
+  readonly type: string;
+  readonly count: number;
+}
+
+/** All of a namespace but its objects, at one moment. Its size depends on the number of hosts alone. */
+export interface Reading {
+  /** By Redis's clock, which judges leases (ST-11). */
+  readonly now: number;
+  /** The time left of each lease that is not revoked; at zero or less it has lapsed. */
+  readonly leases: ReadonlyMap<string, number>;
+  /** Every descriptor, whether or not its lease is live. */
+  readonly entries: readonly Entry[];
+  /** By {@link nodeKey}. */
+  readonly usage: ReadonlyMap<string, readonly Count[]>;
+  /** ST-9. */
+  readonly banLeftMs: number;
+  /** ST-8: Redis may have lost writes, and no host has run a script since. */
+  readonly banDue: boolean;
+}
+
+export const nodeKey = (mesh: string, rid: string): string => JSON.stringify([mesh, rid]);
+
+export const isLive = ({ leases }: Reading, lease: string | undefined): boolean =>
+  (leases.get(lease ?? "") ?? 0) > 0;
+
+/** Gives the replies of further reads too, which are of the same moment. */
+export async function readNamespace(
+  store: ReadConnection,
+  more: readonly Read[] = [],
+): Promise<[Reading, Reply]> {
+  const { keys, namespace, where } = store;
+  const [time, replication, meta, leases, descriptors, publishers, counts, ...rest] = await store.read([
+    ["time"],
+    ["info", "replication"],
+    ["hmget", keys.meta, ...META],
+    ["zrangebyscore", fixedKey(keys, "leases"), "(0", "+inf", "withscores"],
+    ["hgetall", fixedKey(keys, "descriptors")],
+    ["hgetall", fixedKey(keys, "publishers")],
+    ["hgetall", fixedKey(keys, "usage")],
+    ...more,
+  ]);
+  if (!/^role:master/m.test(text(replication))) {
+    store.drop();
+    throw new Error(`Redis at ${where} has become a replica`);
+  }
+  const { format, replicationId, bannedUntil } = fieldsOf(META, meta);
+  if (format === undefined)
+    throw new Error(`Redis at ${where} has no namespace "${namespace}"${await otherNamespaces(store)}`);
+  if (format !== FORMAT)
+    throw new Error(`the namespace has format ${format}, and this version reads only format ${FORMAT}`);
+
+  const [seconds, microseconds] = (time as Reply).map((item) => Number(text(item)));
+  const now = seconds! * 1000 + Math.floor(microseconds! / 1000);
+  const leaseOf = new Map(pairs(publishers).map(([field, lease]) => [field.toString("latin1"), text(lease)]));
+  const entries = pairs(descriptors).map(([field, body]): Entry => {
+    const [kind, scope, rid] = split(field) as [Entry["kind"], string, string];
+    return {
+      kind,
+      scope,
+      rid,
+      lease: leaseOf.get(field.toString("latin1")) ?? "",
+      body,
+      info: decoded(body),
+    };
+  });
+  const usage = new Map<string, Count[]>();
+  for (const [field, count] of pairs(counts)) {
+    const [mesh, rid, kind, type] = split(field) as [string, string, ObjectKind, string];
+    const key = nodeKey(mesh, rid);
+    if (!usage.has(key)) usage.set(key, []);
+    usage.get(key)!.push({ kind, type, count: Number(text(count)) });
+  }
+  const reading = {
+    now,
+    leases: new Map(pairs(leases).map(([lease, expiry]) => [text(lease), Number(text(expiry)) - now])),
+    entries,
+    usage,
+    banLeftMs: Math.max(0, Number(bannedUntil) - now),
+    banDue: !text(replication).includes(`master_replid:${replicationId}`),
+  };
+  return [reading, rest];
+}
+
+function decoded(body: Uint8Array): NodeInfo | undefined {
+  try {
+    return NodeInfo.decode(body);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The end of the message about a namespace that is not there, which has most likely been mistyped. */
+async function otherNamespaces(store: ReadConnection): Promise<string> {
+  const names = new Set<string>();
+  const pattern = store.keys.meta.replace(/[*?[\]\\]/g, "\\$&").replace(/\{.*\}/, "{*}");
+  let cursor = "0";
+  for (let scanned = 0; scanned < MOST_KEYS_SCANNED; scanned += KEYS_A_SCAN) {
+    // A user who may not SCAN goes without the hint.
+    const [page] = await store
+      .read([["scan", cursor, "match", pattern, "count", KEYS_A_SCAN]])
+      .catch(() => []);
+    if (!page) break;
+    const [next, found] = page as [Buffer, Buffer[]];
+    for (const key of found) names.add(/\{([\w.:-]+)\}:meta$/.exec(text(key))?.[1] ?? "");
+    if ((cursor = text(next)) === "0") break;
+  }
+  names.delete("");
+  return names.size > 0
+    ? `; it has ${[...names].sort().slice(0, 20).join(", ")}`
+    : ": no host has used it, or Redis has lost its data";
+}

@@ -1,0 +1,216 @@
+import { expect } from "chai";
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { request as httpRequest } from "node:http";
+import { promisify } from "node:util";
+import { contract, defineActor, serve } from "spotwire";
+import { serveDashboard } from "#tools/operator/dashboard/server.js";
+import { search } from "#tools/operator/search.js";
+import { readStatus } from "#tools/operator/status.js";
+import { packagePath } from "#tools/package-root.js";
+import { afterTest, failureOf, range, ridOf, until } from "../../../ts-impl/test/support/hosts.js";
+import { writeCrowd } from "./crowd.js";
+import { Order, Player, Room } from "./game.js";
+import { deployment, launchChromium } from "./support.js";
+
+/** Set it to a folder, to look at the pages. */
+const SCREENSHOTS = process.env.SPOTWIRE_SCREENSHOTS;
+
+async function serving(site) {
+  const server = await serveDashboard(site.reader, 0);
+  afterTest(() => (server.close(), server.closeAllConnections()));
+  return Object.assign(server, { url: `http://127.0.0.1:${server.address().port}/` });
+}
+
+describe("spotwire dashboard, in Chromium", () => {
+  let browser;
+  before(async () => (browser = await launchChromium()));
+  after(() => browser.close());
+
+  /** The test fails if the page throws, breaks its policy, opens a dialog or asks for anything from elsewhere. */
+  async function open(url, name) {
+    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("dialog", (dialog) => faults.push(dialog.message()));
+    page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+    page.on(
+      "console",
+      (line) => line.type() === "error" && !/status of 503/.test(line.text()) && faults.push(line.text()),
+    );
+    await page.goto(url);
+    const text = (selector) => page.locator(selector).allTextContents();
+    return Object.assign(page, {
+      text,
+      shows: (selector, hasText) => page.locator(selector, { hasText }).first().waitFor(),
+      ids: () => text("#list td:first-child"),
+      async finish() {
+        if (SCREENSHOTS)
+          await page.screenshot({ path: `${SCREENSHOTS}/dashboard-${name}.png`, fullPage: true });
+        await page.close();
+        expect(faults).to.deep.equal([]);
+      },
+    });
+  }
+
+  it("shows ids, types, channels and meshes that look like HTML as text", async () => {
+    const site = await deployment();
+    const [mesh, type, channel] = [
+      "</h2><h1>mesh</h1>",
+      '"><svg onload=alert(1)>',
+      "<script>alert(2)</script>",
+    ];
+    const id = "<img src=x onerror=alert(3)>&amp;#?+%00";
+    const Odd = contract(type, {});
+    const actors = [defineActor(Odd, { relocation: "disable", handlers: {} })];
+    const channels = [serve(contract(channel, {}), {})];
+    const host = await site.host({ meshes: [{ name: mesh, role: "server", actors, channels }] });
+    for (const each of [id, "evil\u202etxt", "__proto__"]) await host.actors.getOrCreate(Odd, each);
+
+    const page = await open(await site.dashboard(), "html");
+    await page.shows("#groups h2", mesh);
+    await page.getByRole("button", { name: channel }).click();
+    await page.shows("#detail", "100%");
+    await page.locator(".node").click();
+    await page.shows("#detail dd", mesh);
+    await page.locator("#detail").getByRole("button", { name: "svg onload" }).click();
+    await page.shows("#filters", "svg onload");
+    expect(await page.ids()).to.deep.equal([id, "__proto__", '"evil\\u202etxt"']);
+    await page.getByLabel("Search ids").fill("&AMP;#?+%00");
+    await until(async () => (await page.ids()).length === 1);
+    await page.getByRole("button", { name: id }).click();
+    await page.shows("#detail dd", host.mesh(mesh).rid);
+    expect(await page.text("#detail .subject")).to.deep.equal([id]);
+    expect(await page.locator(".columns :is(h1, img, script, [onload])").count()).to.equal(0);
+    await page.finish();
+  });
+
+  it("draws links by role, and follows a drain, a crash and an outage of Redis", async () => {
+    const site = await deployment();
+    const doomed = await site.process({ ridPrefix: "doomed", placementWeight: 0 });
+    const leaving = await site.game({ ridPrefix: "leaving" });
+    for (const ridPrefix of ["gate", "gate"])
+      await site.host({ meshes: [{ name: "world", role: "client", ridPrefix }] });
+    await leaving.spots.getOrCreate(Room, "r");
+    const heir = await site.game({ ridPrefix: "heir" });
+
+    const page = await open((await serving(site)).url, "events");
+    const links = async () => (await page.locator(".links").first().getAttribute("d")).split("M").length - 1;
+    await page.getByRole("button", { name: "r", exact: true }).click();
+    await page.shows("#detail dd", ridOf(leaving));
+    expect(await links()).to.equal(9);
+
+    await leaving.relocate();
+    await page.shows("#activity", /leaving-\w+ is Relocated/);
+    await page.shows("#detail dd", ridOf(heir));
+    await leaving.shutdown();
+    await page.shows("#activity", /leaving-\w+ has left/);
+
+    doomed.child.kill("SIGKILL");
+    await doomed.exited;
+    const { host } = (await readStatus(site.reader)).meshes[0].nodes[0];
+    // The page is given a lease that stays nearly over, for as long as it takes to read it.
+    await until(async () => (await site.endLease(host, 3000), page.locator(".node.bad:not(.gone)").count()));
+    await page.shows("#activity", /doomed-\w+ has stopped renewing/);
+    await site.endLease(host);
+    await page.shows(".node.gone", /doomed.*Lapsed/);
+    await page.shows("#notices", "The lease of 1 host has lapsed");
+    expect(await links()).to.equal(2);
+
+    await site.admin.call("ACL", "SETUSER", "operator", "-time");
+    await page.shows("#notices", /Not live: cannot read Redis.*This is the reading of/);
+    expect(await page.locator(".node").count()).to.be.at.least(3);
+    await site.admin.call("ACL", "SETUSER", "operator", "+time");
+    await page.shows("#source .badge", /^Live$/);
+    await page.finish();
+  });
+
+  it("keeps to one page of rows with 50 hosts and 100,000 objects, and searches them all", async () => {
+    const site = await deployment();
+    await writeCrowd(site.admin, 50, 100_000);
+    const page = await open((await serving(site)).url, "crowd");
+    await page.shows("#list", "Player-000049");
+    expect(await page.text(".tile b")).to.deep.equal(["50", "0", "0", "0", "100,000"]);
+    expect(await page.locator(".node").count()).to.equal(50);
+    expect(await page.locator("*").count()).to.be.below(3000);
+    await page.getByRole("button", { name: "Next" }).click();
+    await page.shows("#list", "Player-000099");
+    expect(await page.ids())
+      .to.have.length(50)
+      .and.to.include("Player-000050");
+    await page.getByLabel("Search ids").fill("player-09999");
+    await page.shows("#list", "Player-099999");
+    expect(await page.ids()).to.deep.equal(range(10).map((last) => `Player-09999${last}`));
+    await page.finish();
+  });
+});
+
+describe("the dashboard's server", () => {
+  it("answers only GET, only on loopback and only under its own name", async () => {
+    const server = await serving(await deployment());
+    const { address, port } = server.address();
+    async function ask(path, headers, method) {
+      const [response] = await once(
+        httpRequest({ host: address, port, path, headers, method }).end(),
+        "response",
+      );
+      return response.resume();
+    }
+    const statusOf = async (...args) => (await ask(...args)).statusCode;
+    expect(address).to.equal("127.0.0.1");
+    for (const host of [`localhost:${port}`, "127.0.0.1:9000"])
+      expect(await statusOf("/", { host })).to.equal(200);
+    for (const host of [`other.test:${port}`, "localhost.other.test", "other.test/localhost"])
+      for (const path of ["/", "/api/status"]) expect(await statusOf(path, { host }), host).to.equal(403);
+    for (const method of ["POST", "PUT", "DELETE", "HEAD", "OPTIONS"])
+      expect(await statusOf("/api/status", {}, method), method).to.equal(405);
+    expect(await statusOf("/api/objects", { "sec-fetch-site": "cross-site" })).to.equal(403);
+    for (const path of ["/../server.ts", "/tsconfig.json", "//", "/%"])
+      expect(await statusOf(path), path).to.equal(404);
+    expect(await statusOf("/api/locate")).to.equal(400);
+    expect((await ask("/")).headers["content-security-policy"])
+      .to.match(/^default-src 'none'; script-src 'self'; .*frame-ancestors 'none'/)
+      .and.not.to.match(/unsafe|\*/);
+    expect((await failureOf(serveDashboard(undefined, port))).message).to.include("it is in use");
+  });
+
+  it("lists each match once over its pages, by text, type and node, and a dormant object by its id", async () => {
+    const site = await deployment();
+    const gone = await site.game();
+    await gone.instance(Order, "x1").add(1);
+    await gone.shutdown();
+    const [first] = [await site.game(), await site.game()];
+    const refs = await Promise.all(
+      range(130).map(async (n) => (await first.actors.getOrCreate(Player, `x${n}`)).ref),
+    );
+    await first.spots.getOrCreate(Room, "x10*");
+    async function all(sought) {
+      const { objects, next } = await search(site.reader, sought);
+      const names = objects.map(({ type, id }) => `${type} ${id}`);
+      return next === null ? names : [...names, ...(await all({ ...sought, after: next }))];
+    }
+    const players = (fits) => refs.filter(fits).map(({ id }) => `player ${id}`);
+    const type = { kind: "actor", name: "player" };
+    expect(await all({ type })).to.deep.equal(players(() => true).sort());
+    expect(await all({ text: "*" })).to.deep.equal(["room x10*"]);
+    expect(await all({ text: "x1" })).to.have.members([
+      "order x1",
+      "room x10*",
+      ...players(({ id }) => /^x1/.test(id)),
+    ]);
+    const { host, rid } = (await readStatus(site.reader)).meshes[0].nodes[0];
+    expect(await all({ type, node: { host, mesh: "world", rid } })).to.have.members(
+      players((ref) => ref.rid === rid),
+    );
+  });
+
+  it("has its page in the packed package", async () => {
+    const flags = ["pack", "--dry-run", "--json", "--ignore-scripts"];
+    const { stdout } = await promisify(execFile)("npm", flags, { cwd: packagePath(""), maxBuffer: 2 ** 24 });
+    const folder = "tools/operator/dashboard/page";
+    expect(JSON.parse(stdout)[0].files.map(({ path }) => path)).to.include.members(
+      readdirSync(packagePath(folder)).map((name) => `${folder}/${name}`),
+    );
+  });
+});
