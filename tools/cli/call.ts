@@ -21,8 +21,7 @@ function withPeers(command: Command): Command {
       "--peer <endpoint>",
       "dial this tcp://host:port, and use no store; may be repeated",
       (endpoint, earlier: string[] = []) => [...earlier, endpoint],
-    )
-    .option("--peer-key <key>", "the peer's public key, if it is not that of the trust profile");
+    );
 }
 
 export function registerCall(program: Command): void {

@@ -22,9 +22,7 @@ export interface Message extends RequestOptions {
 
 /** The runtime speaks of settings, which here are flags. */
 const inFlags = (message: string): string =>
-  message
-    .replace(/`trust`.* or `insecure: true`/, "--trust FILE or --insecure")
-    .replace("`trust`", "--trust");
+  message.replace(/`trust`.* or `insecure: true`/, "--trust FILE or --insecure");
 
 function hostFor(config: HostConfig): Host {
   try {
@@ -32,8 +30,7 @@ function hostFor(config: HostConfig): Host {
   } catch (cause) {
     if (!(cause instanceof ConfigError)) throw cause;
     // All else has been checked by now.
-    const flag = (path: string): string => (path.endsWith("publicKey") ? "--peer-key" : "--peer");
-    const faults = cause.faults.map(({ path, message }) => `${flag(path)} ${inFlags(message)}`);
+    const faults = cause.faults.map(({ message }) => `--peer ${inFlags(message)}`);
     throw new Error(faults.join("\n"), { cause });
   }
 }

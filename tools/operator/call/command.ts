@@ -1,11 +1,12 @@
 import type { RawPayload } from "../../../ts-impl/src/calls/payload.js";
-import { SpotwireError } from "../../../ts-impl/src/core/errors.js";
+import { messageOf, SpotwireError } from "../../../ts-impl/src/core/errors.js";
 import { readingStore, type StoreFlags } from "../../cli/flags.js";
+import { readTrustFile } from "../../cli/trust-file.js";
 import { escaped, shown } from "../dashboard/page/words.js";
 import { call } from "./call.js";
-import { readPayload, readTrust } from "./input.js";
+import { readPayload } from "./payload.js";
 import { routeByStore, serviceRoute, type Callee, type Route, type Way } from "./route.js";
-import { bySchema, untyped } from "./translation.js";
+import { bySchema, untyped, type Translation } from "./translation.js";
 
 export interface CallFlags extends StoreFlags {
   oneWay?: true;
@@ -19,7 +20,6 @@ export interface CallFlags extends StoreFlags {
   mesh?: string;
   clientServer?: true;
   peer?: string[];
-  peerKey?: string;
 }
 
 /** The exit statuses of a failed call: whether it is safe to make again. */
@@ -28,6 +28,17 @@ const [NOT_RUN, MAY_HAVE_RUN] = [2, 3];
 const JSON_SPACE = "\n\t";
 
 const printable = (json: string): string => escaped(json.replaceAll("\r\n", "\n"), JSON_SPACE);
+
+/** The handler has run by now, so what it said is shown in any case. */
+function readable(translation: Translation, payload: RawPayload, as: "output" | "refusal"): string {
+  try {
+    return translation.decode(payload, as);
+  } catch (error) {
+    console.error(`spotwire: the call was handled, but ${escaped(messageOf(error))}`);
+    process.exitCode = MAY_HAVE_RUN;
+    return untyped.decode(payload, as);
+  }
+}
 
 function report({ code, message, notRun }: SpotwireError, detail: string | undefined): void {
   console.error(`spotwire: ${code}: ${escaped(message)}`);
@@ -39,17 +50,13 @@ function report({ code, message, notRun }: SpotwireError, detail: string | undef
   process.exitCode = notRun ? NOT_RUN : MAY_HAVE_RUN;
 }
 
-function routeByPeers(callee: Callee, way: Way, { peer = [], peerKey }: CallFlags): Route {
+function routeByPeers(callee: Callee, way: Way, peers: readonly string[]): Route {
   if (callee.kind !== "channel" && callee.kind !== "node") throw new Error("Spots and Actors need the store");
   if (way.mesh === undefined && !way.clientServer)
     throw new Error(
       "--peer needs the mesh's name, as --mesh NAME; or for a channel's own port, --client-server",
     );
-  return serviceRoute(
-    callee,
-    way,
-    peer.map((endpoint) => ({ endpoint, publicKey: peerKey })),
-  );
+  return serviceRoute(callee, way, peers);
 }
 
 export async function runCall(
@@ -58,9 +65,8 @@ export async function runCall(
   payload: string | undefined,
   flags: CallFlags,
 ): Promise<void> {
-  if (flags.peerKey !== undefined && !flags.peer) throw new Error("--peer-key needs --peer");
   const json = await readPayload(payload);
-  const trust = flags.trust === undefined ? undefined : await readTrust(flags.trust);
+  const trust = flags.trust === undefined ? undefined : await readTrustFile(flags.trust);
   const way: Way = { mesh: flags.mesh, clientServer: flags.clientServer, insecure: flags.insecure, trust };
   let translation = untyped;
 
@@ -77,16 +83,16 @@ export async function runCall(
       idempotencyKey: flags.idempotencyKey,
       timeoutMs: flags.timeout * 1000,
     });
-    const text = reply && translation.decode(reply, "output");
+    const text = reply && readable(translation, reply, "output");
     if (text) console.log(printable(text));
   }
 
   try {
-    if (flags.peer) await callBy(routeByPeers(callee, way, flags));
+    if (flags.peer) await callBy(routeByPeers(callee, way, flags.peer));
     else await readingStore(flags, async (redis) => callBy(await routeByStore(redis, callee, way)));
   } catch (error) {
     if (!(error instanceof SpotwireError)) throw error;
     const detail = error.detail as RawPayload | undefined;
-    report(error as SpotwireError, detail && translation.decode(detail, "refusal"));
+    report(error as SpotwireError, detail && readable(translation, detail, "refusal"));
   }
 }

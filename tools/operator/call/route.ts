@@ -1,7 +1,7 @@
 import type { ObjectTarget, Target } from "../../../ts-impl/src/calls/target.js";
 import { contract } from "../../../ts-impl/src/contract/contract.js";
 import { notRun } from "../../../ts-impl/src/core/errors.js";
-import type { HostConfig, MeshConfig, PeerConfig, SecurityConfig } from "../../../ts-impl/src/host/config.js";
+import type { HostConfig, MeshConfig, SecurityConfig } from "../../../ts-impl/src/host/config.js";
 import { banned, notFound } from "../../../ts-impl/src/objects/object-router.js";
 import { ObjectClass } from "../../../ts-impl/src/wire/generated/handshake.js";
 import { short, shown } from "../dashboard/page/words.js";
@@ -50,7 +50,7 @@ export function fullRid(written: string, rids: readonly string[]): string {
 export function serviceRoute(
   callee: Exclude<Callee, ObjectTarget>,
   { mesh = "", clientServer, trust, insecure }: Way,
-  peers?: readonly PeerConfig[],
+  peers?: readonly string[],
 ): Route {
   const own: MeshConfig = { name: mesh, ridPrefix: RID_PREFIX, trust, insecure, peers };
   if (callee.kind === "node")

@@ -25,6 +25,9 @@ export const untyped: Translation = {
       : JSON.stringify({ format, base64: Buffer.from(bytes).toString("base64") }),
 };
 
+/** JSON has no such numbers. flatc writes them bare, and reads them as strings too. */
+const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:nan|inf)/g;
+
 function methodOf(schema: Schema, contract: string, packet: string): Method {
   const services = declarationsOf(schema).filter((declaration) => declaration.kind === "service");
   const candidates = services.filter((service) => contract === "" || service.contract === contract);
@@ -65,21 +68,30 @@ export function bySchema(
           ? ["--binary", ...common, path]
           : ["--json", "--raw-binary", "--defaults-json", "--natural-utf8", ...common, "--", path];
       try {
-        return [...flatc(args, [...includes, dirname(schema.main.path)]).values()][0]!;
+        const [output] = flatc(args, [...includes, dirname(schema.main.path)]).values();
+        if (!output) throw new FlatcError("it is empty");
+        return output;
       } catch (cause) {
         if (!(cause instanceof FlatcError)) throw cause;
         const said = cause.message.replace(/^\S*payload\.json[:(]\s*(\d+)[:,\d\s)]*(error: )?/, "line $1: ");
-        throw new Error(`${what} does not fit ${table.fullName}: ${said}`, { cause });
+        throw new Error(`flatc cannot convert ${what} (${table.fullName}): ${said}`, { cause });
       }
     });
 
   return {
     oneWay: method.output === undefined,
-    encode: (json) => ({ format: "flatbuffers", bytes: convert(method.input, "the payload", json || "{}") }),
+    encode(json) {
+      if (!/^(\{|$)/.test(json))
+        throw new Error(`the payload must be an object, for ${method.input.fullName}`);
+      return { format: "flatbuffers", bytes: convert(method.input, "the payload", json || "{}") };
+    },
     decode(payload, as) {
       const table = method[as];
       if (!table || payload.format !== "flatbuffers") return untyped.decode(payload, as);
-      return convert(table, "the call was handled, but its reply", payload.bytes).toString().trimEnd();
+      const text = convert(table, "the reply", payload.bytes).toString();
+      return text
+        .trimEnd()
+        .replace(STRING_OR_NOT_FINITE, (found) => (found[0] === '"' ? found : `"${found}"`));
     },
   };
 }

@@ -2,7 +2,8 @@ import { expect } from "chai";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bytes, contract, generateTrustProfile, request, serve } from "spotwire";
-import { readPayload, readTrust } from "#tools/operator/call/input.js";
+import { readTrustFile } from "#tools/cli/trust-file.js";
+import { readPayload } from "#tools/operator/call/payload.js";
 import { fullRid } from "#tools/operator/call/route.js";
 import {
   endpointOf,
@@ -111,7 +112,7 @@ describe("spotwire call", () => {
     });
     const name = (mesh) => [
       ...["call", "node", "fixed", "admin", "name", "--peer", endpointOf(host), "--mesh", mesh],
-      ...["--trust", file, `--peer-key=${theirs.publicKey}`],
+      ...["--trust", file],
     ];
     const [right, wrong] = await Promise.all([spotwire(name("world")), spotwire(name("word"))]);
     expect(right).to.deep.equal(printed('"node"\n'));
@@ -138,15 +139,13 @@ describe("spotwire call", () => {
     const file = join(scratch(), "trust.json");
     const faultOf = async (content) => (
       writeFileSync(file, content),
-      (await failureOf(readTrust(file))).message
+      (await failureOf(readTrustFile(file))).message
     );
-    expect(await faultOf(trust.secretKey)).to.match(/keygen`: it is not JSON$/);
-    expect(await faultOf("null")).to.match(/it is not a JSON object$/);
-    expect(await faultOf(Buffer.from(`\ufeff${JSON.stringify(trust)}`, "utf16le"))).to.include(
-      "is not UTF-8",
-    );
+    expect(await faultOf(trust.secretKey)).to.match(/trust.json is not JSON in UTF-8$/);
+    expect(await faultOf("null")).to.match(/trust.json: trust/);
+    expect(await faultOf(Buffer.from(`\ufeff${JSON.stringify(trust)}`, "utf16le"))).to.include("UTF-8");
     expect(await faultOf(JSON.stringify({ ...trust, secretKey: trust.secretKey.slice(1) }))).to.match(
-      /keygen`: secretKey must be a key of 40 Z85 characters, as `spotwire keygen` prints$/,
+      /trust.secretKey: must be a key of 40 Z85 characters, as `spotwire keygen` prints$/,
     );
   });
 });

@@ -1,14 +1,10 @@
 import { expect } from "chai";
-import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
 import { request as httpRequest } from "node:http";
-import { promisify } from "node:util";
 import { contract, defineActor, serve } from "spotwire";
 import { serveDashboard } from "#tools/operator/dashboard/server.js";
 import { search } from "#tools/operator/search.js";
 import { readStatus } from "#tools/operator/status.js";
-import { packagePath } from "#tools/package-root.js";
 import { afterTest, failureOf, range, ridOf, until } from "../../../ts-impl/test/support/hosts.js";
 import { writeCrowd } from "./crowd.js";
 import { Order, Player, Room } from "./game.js";
@@ -104,6 +100,7 @@ describe("spotwire dashboard, in Chromium", () => {
     await leaving.relocate();
     await page.shows("#activity", /leaving-\w+ is Relocated/);
     await page.shows("#detail dd", ridOf(heir));
+    await page.shows("#list td", /heir-/);
     await leaving.shutdown();
     await page.shows("#activity", /leaving-\w+ has left/);
 
@@ -202,15 +199,6 @@ describe("the dashboard's server", () => {
     const { host, rid } = (await readStatus(site.reader)).meshes[0].nodes[0];
     expect(await all({ type, node: { host, mesh: "world", rid } })).to.have.members(
       players((ref) => ref.rid === rid),
-    );
-  });
-
-  it("has its page in the packed package", async () => {
-    const flags = ["pack", "--dry-run", "--json", "--ignore-scripts"];
-    const { stdout } = await promisify(execFile)("npm", flags, { cwd: packagePath(""), maxBuffer: 2 ** 24 });
-    const folder = "tools/operator/dashboard/page";
-    expect(JSON.parse(stdout)[0].files.map(({ path }) => path)).to.include.members(
-      readdirSync(packagePath(folder)).map((name) => `${folder}/${name}`),
     );
   });
 });

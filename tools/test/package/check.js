@@ -123,6 +123,11 @@ describe("the installed package", function () {
     expect(files.filter((file) => file.endsWith(".js") && !used.has(partOf(file)))).to.deep.equal([]);
   });
 
+  it("has the dashboard's page", () => {
+    const page = "tools/operator/dashboard/page";
+    expect(readdirSync(join(installed, page))).to.deep.equal(readdirSync(packagePath(page)));
+  });
+
   it("runs the demo", () => {
     expect(spotwire("demo")).to.match(/\d+ passed/);
   });

@@ -7,8 +7,8 @@ import { badge, link, note, row, table } from "./parts.js";
 import { nodeChooser } from "./view.js";
 import { counted, escaped, kindName, short, shown } from "./words.js";
 
-/** The list is read again this often, or less often if that would keep Redis busy for over a twentieth of the time. */
-const [REFRESH_MS, REST_FACTOR] = [1500, 20];
+/** The list is read again this often. A search may read the whole index, so it rests for many times as long as it took. */
+const [REFRESH_MS, REST_FACTOR] = [1000, 10];
 
 export class ObjectList {
   #text = "";
@@ -107,7 +107,8 @@ export class ObjectList {
       after: this.#starts.at(-1),
     }).catch((error) => escaped(messageOf(error)));
     if (load !== this.#loads) return;
-    const rest = typeof page === "string" ? 0 : (performance.now() - began) * REST_FACTOR;
+    const rest =
+      typeof page === "string" || this.#text === "" ? 0 : (performance.now() - began) * REST_FACTOR;
     this.#dueAt = performance.now() + Math.max(REFRESH_MS, rest);
     this.#page = page;
     this.#redraw();
