@@ -1,6 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
-import { isFields, type Fields } from "../frame-json.js";
+import type { Fields } from "../frame-json.js";
+import { BadLine, LineReader } from "./adapter-lines.js";
 import { AdapterFault, CaseFailure, Refusal, show } from "./failures.js";
 import { hasSchema, schemaFault } from "./schemas.js";
 
@@ -9,7 +10,6 @@ const HELLO_MS = 10_000;
 /** For an adapter that has said that it is installing or compiling itself. */
 const STARTING_MS = 300_000;
 const EXIT_MS = 2_000;
-const MAX_LINE = 64 * 2 ** 20;
 const KEPT_STDERR = 8_000;
 
 export interface Implementation {
@@ -45,13 +45,14 @@ export class Adapter {
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR);
     });
-    let partial = "";
-    child.stdout.setEncoding("utf8").on("data", (text: string) => {
-      const lines = text.split("\n");
-      lines[0] = partial + lines[0];
-      partial = lines.pop()!;
-      for (const line of lines) if (!this.fault) this.#receive(line);
-      if (partial.length > MAX_LINE) this.abort("wrote a line of more than 64 MiB");
+    const lines = new LineReader((message) => this.#receive(message));
+    child.stdout.on("data", (chunk: Buffer) => {
+      try {
+        lines.read(chunk);
+      } catch (error) {
+        if (!(error instanceof BadLine)) throw error;
+        this.abort(error.message);
+      }
     });
   }
 
@@ -115,22 +116,11 @@ export class Adapter {
     return answer.ok as Fields;
   }
 
-  #receive(line: string): void {
-    let message: unknown;
-    try {
-      message = JSON.parse(line);
-    } catch {
-      this.abort(`wrote a line that is not JSON: ${show(line)}`);
-      return;
-    }
-    const kind = isFields(message) && "event" in message ? "event" : "answer";
-    const fault = schemaFault(`adapter.json#/$defs/${kind}`, message);
-    if (fault || !isFields(message)) this.abort(`wrote an invalid ${kind} (${fault}): ${show(message)}`);
-    else if (kind === "event") this.onEvent(message);
-    else {
-      this.#waiting.get(message.id)?.resolve(message);
-      if (!this.#waiting.delete(message.id)) this.abort(`answered no waiting command: ${show(message)}`);
-    }
+  #receive(message: Fields): void {
+    if (this.fault) return;
+    if ("event" in message) return this.onEvent(message);
+    this.#waiting.get(message.id)?.resolve(message);
+    if (!this.#waiting.delete(message.id)) this.abort(`answered no waiting command: ${show(message)}`);
   }
 
   /** What it has written to standard error since the last time. */
