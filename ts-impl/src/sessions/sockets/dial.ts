@@ -26,7 +26,7 @@ export function parseAddress(text: string): GatewayAddress | undefined {
 }
 
 /** The same as `ws` takes by default. */
-const MAX_INCOMING_BYTES = 100 * 1024 * 1024;
+export const MAX_INCOMING_BYTES = 100 * 1024 * 1024;
 
 export function dialFromNode(tls: ConnectionOptions | undefined): Dial {
   return (url, handler) => {

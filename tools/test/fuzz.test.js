@@ -1,0 +1,76 @@
+import { execFile } from "node:child_process";
+import { EventEmitter } from "node:events";
+import { promisify } from "node:util";
+import { expect } from "chai";
+import { BadLine, LineReader } from "#conformance/runner/adapter-lines.js";
+import { TcpConnection } from "#runtime/sessions/sockets/tcp-connection.js";
+import { LIMITS, report, supervise } from "#tools/fuzz/supervise.js";
+import { targets } from "#tools/fuzz/targets/index.js";
+import { packagePath } from "#tools/package-root.js";
+
+const fuzz = (...args) =>
+  promisify(execFile)(process.execPath, [packagePath("dist/tools/fuzz/main.js"), ...args]);
+
+describe("the fuzzer", () => {
+  it("finds every target clean, with most inputs past the first check and some refused", async () => {
+    const { stdout } = await fuzz("--inputs", "1000");
+    const rows = [...stdout.matchAll(/^(.+): 1000 inputs clean .* (\d+)% passed .* (\d+)% were accepted/gm)];
+    expect(rows.map(([, name]) => name)).to.deep.equal(Object.keys(targets));
+    for (const [line, , passed, accepted] of rows) {
+      expect(Number(passed), line).to.be.above(60);
+      expect(Number(accepted), line).to.be.within(10, 95);
+    }
+  });
+
+  it("refuses a target that it does not have", async () => {
+    const { code, stderr } = await fuzz("--target", "nothing").catch((error) => error);
+    expect(code).to.equal(1);
+    expect(stderr).to.contain("--target takes one of: batch, frame");
+  });
+});
+
+describe("the fuzzer, given something broken", () => {
+  const module = new URL("support/broken-targets.js", import.meta.url).href;
+  const jobFor = (target, limits) => ({
+    target,
+    module,
+    seed: 7,
+    inputs: 50_000,
+    limits: { ...LIMITS, ...limits },
+  });
+
+  for (const [target, property, detail, limits] of [
+    ["a parser that throws another error", "errors", /RangeError/],
+    ["a reader that trusts the length of a vector", "confinement", /and then/],
+    ["a reader with no budget", "work", /became a value of/],
+    ["a parser that is slow", "work", /took more than/],
+    ["an encoder that loses a field", "round trip", /and then/],
+    ["a parser that hangs", "progress", /hung/, { hangMs: 300 }],
+    ["a parser that leaks objects", "memory", /the heap passed/, { heapMiB: 48 }],
+    ["a parser that leaks buffers", "memory", /MiB of buffers/, { buffersMiB: 16 }],
+    ["a parser that fills memory and never returns", "memory", /grew by/, { residentGrowthMiB: 64 }],
+    ["a host that leaves a rejection unhandled", "errors", /nothing caught Error: unhandled/],
+    ["a gateway that closes the wrong session", "isolation", /a bystander's call gave/],
+  ]) {
+    it(`catches ${target}`, async () => {
+      const { failure } = await supervise(jobFor(target, limits));
+      expect(failure?.property, failure?.detail).to.equal(property);
+      expect(failure.detail).to.match(detail);
+    });
+  }
+
+  it("reports the target, the seed and the input, and replays them", async () => {
+    const job = jobFor("a parser that throws another error");
+    const result = await supervise(job);
+    const text = report(job, result);
+    expect(text).to.contain(`${job.target} fails "errors" with seed 7`);
+    expect(text).to.contain(result.failure.input.toString("base64"));
+    const [from, inputs] = /--from (\d+) --inputs (\d+)$/.exec(text).slice(1).map(Number);
+    expect(from, "rounds that the replay leaves out").to.be.above(0);
+    expect((await supervise({ ...job, from, inputs })).failure).to.deep.equal(result.failure);
+  });
+});
+
+describe("inputs that the fuzzer found", () => {
+  // FOUND
+});
