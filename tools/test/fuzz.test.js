@@ -72,5 +72,14 @@ describe("the fuzzer, given something broken", () => {
 });
 
 describe("inputs that the fuzzer found", () => {
+  it("sets no memory aside for a length that a TCP peer only claims", () => {
+    const [socket, packets] = [new EventEmitter(), []];
+    const connection = new TcpConnection(socket, Infinity, { packet: (bytes) => packets.push(bytes) });
+    socket.emit("data", Buffer.from("ffff100001", "hex"));
+    expect(connection.partial.length).to.be.at.most(10);
+    const rest = Buffer.alloc(0x10ffff - 1, "rest");
+    for (let at = 0; at < rest.length; at += 1000) socket.emit("data", rest.subarray(at, at + 1000));
+    expect(packets.map((bytes) => bytes.equals(Buffer.concat([Buffer.of(1), rest])))).to.deep.equal([true]);
+  });
   // FOUND
 });

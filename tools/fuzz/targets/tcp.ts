@@ -11,9 +11,6 @@ import { prefixed } from "../specimen.js";
 import { Violation } from "../target.js";
 import { packet } from "./buffers.js";
 
-/** What a connection may set aside for a packet that has not come yet. */
-const HELD_BYTES = 128 * 1024;
-
 function tcp(maxBytes: number): Parser<Packet> {
   return {
     refusal: DecodeError,
@@ -34,7 +31,7 @@ function tcp(maxBytes: number): Parser<Packet> {
       });
       for (const chunk of chunks()) socket.emit("data", chunk);
       const held = connection["partial"].length;
-      if (held > HELD_BYTES + 2 * bytes.length)
+      if (held > 2 * bytes.length)
         throw new Violation("work", `${bytes.length} bytes made it set ${held} aside`);
       if (taken < bytes.length) throw new DecodeError("the stream ends inside a packet");
     },

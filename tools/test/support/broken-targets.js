@@ -52,7 +52,7 @@ export const targets = {
   ),
   "a parser that is slow": doing(() => {
     const spent = () => process.cpuUsage().user + process.cpuUsage().system;
-    for (const start = spent(); spent() - start < 260_000; );
+    for (const start = spent(); spent() - start < 260_000;);
   }),
   "an encoder that loses a field": parserTarget({
     ...packet,

@@ -10,7 +10,7 @@ const prefixed = framing((length) => [length, length >>> 8, length >>> 16, lengt
 
 /** SS-1: each packet follows its length. Both ends use it. */
 export class TcpConnection implements ClientConnection {
-  /** The prefix or the packet that has come in part. It is one buffer, so a byte at a time costs no more than the whole. */
+  /** The prefix or the packet that has come in part. Its buffer doubles, so a byte at a time costs no more than the whole. */
   private partial = NOTHING;
   private filled = 0;
   /** The length of the packet that is being read, or undefined while its prefix is. */
@@ -61,7 +61,7 @@ export class TcpConnection implements ClientConnection {
       if (this.filled === 0 && at + wanted <= chunk.length) {
         whole = chunk.subarray(at, (at += wanted));
       } else {
-        if (this.filled === 0) this.partial = Buffer.allocUnsafe(wanted);
+        this.makeRoom(Math.min(wanted, this.filled + chunk.length - at), wanted);
         const copied = chunk.copy(this.partial, this.filled, at);
         at += copied;
         if ((this.filled += copied) < wanted) return;
@@ -69,6 +69,14 @@ export class TcpConnection implements ClientConnection {
       }
       this.take(whole);
     }
+  }
+
+  /** A length is only a claim, so the buffer grows with what has come. It ends at exactly `wanted`. */
+  private makeRoom(needed: number, wanted: number): void {
+    if (needed <= this.partial.length) return;
+    const larger = Buffer.allocUnsafe(Math.min(wanted, 2 * needed));
+    this.partial.copy(larger, 0, 0, this.filled);
+    this.partial = larger;
   }
 
   private take(bytes: Buffer): void {
