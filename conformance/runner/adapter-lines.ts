@@ -4,6 +4,8 @@ import { show } from "./failures.js";
 import { schemaFault } from "./schemas.js";
 
 const MAX_LINE = 64 * 2 ** 20;
+/** JSON.parse takes any depth, but what compares and prints a value recurses. */
+const MAX_DEPTH = 256;
 
 /** Output that breaks spec/adapter.md. Its message follows the words "the adapter". */
 export class BadLine extends Error {}
@@ -25,6 +27,11 @@ export class LineReader {
   }
 }
 
+function nestsDeeper(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((part) => nestsDeeper(part, depth - 1));
+}
+
 function messageIn(line: string): Fields {
   let message: unknown;
   try {
@@ -32,6 +39,8 @@ function messageIn(line: string): Fields {
   } catch {
     throw new BadLine(`wrote a line that is not JSON: ${show(line)}`);
   }
+  if (nestsDeeper(message, MAX_DEPTH))
+    throw new BadLine(`wrote a line that nests more than ${MAX_DEPTH} deep: ${show(line)}`);
   const kind = isFields(message) && "event" in message ? "event" : "answer";
   const fault = schemaFault(`adapter.json#/$defs/${kind}`, message);
   if (fault || !isFields(message)) throw new BadLine(`wrote an invalid ${kind} (${fault}): ${show(message)}`);

@@ -81,5 +81,12 @@ describe("inputs that the fuzzer found", () => {
     for (let at = 0; at < rest.length; at += 1000) socket.emit("data", rest.subarray(at, at + 1000));
     expect(packets.map((bytes) => bytes.equals(Buffer.concat([Buffer.of(1), rest])))).to.deep.equal([true]);
   });
-  // FOUND
+
+  it("refuses an adapter's line that nests deeply enough to overflow the runner's stack", () => {
+    const deep = "[".repeat(20_000) + "]".repeat(20_000);
+    for (const line of [deep, `{"id":1,"ok":{"json":${deep}}}`]) {
+      const read = () => new LineReader(() => {}).read(Buffer.from(`${line}\n`));
+      expect(read).to.throw(BadLine, "nests more than 256 deep");
+    }
+  });
 });
