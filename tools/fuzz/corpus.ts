@@ -65,7 +65,7 @@ const vectorFrames = vectors.flatMap(({ batch, frames }) => {
   return found;
 });
 
-export const frames = new Corpus(Frame as AnyTable, vectorFrames, [
+export const frames = new Corpus(Frame, vectorFrames, [
   Frame.encode({ body: { type: "Routed", value: { target: "t", packet: "p", metadata: LOPSIDED } } }),
 ]);
 
@@ -93,7 +93,7 @@ export const FROM_GATEWAYS: readonly PacketBodyInput[] = [
 ];
 
 export const packets = new Corpus(
-  Packet as AnyTable,
+  Packet,
   [...FROM_CLIENTS, ...FROM_GATEWAYS].map((body) => Packet.encode({ body })),
   [Packet.encode({ body: { type: "ClientCall", value: { packet: "ask", metadata: LOPSIDED } } })],
 );

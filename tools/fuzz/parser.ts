@@ -41,13 +41,16 @@ function cut(dice: Dice, bytes: Buffer): Buffer[] {
 }
 
 /** Without dice, the input lies aligned among zeros and comes whole. With them, it lies anywhere in noise, and comes in pieces. */
-function attempt<Item>(parser: Parser<Item>, input: Uint8Array, dice?: Dice): Outcome<Item> {
+function attempt<Item>(parser: Parser<Item>, input: Uint8Array, dice?: Dice, traced = false): Outcome<Item> {
   const at = MARGIN + (dice?.below(16) ?? 0);
   const arena = Buffer.allocUnsafe(at + input.length + MARGIN);
   arena.fill(dice && input.length > 0 && dice.oneIn(2) ? input : dice ? 1 + dice.below(255) : 0);
   arena.set(input, at);
   const bytes = arena.subarray(at, at + input.length);
   const outcome: Outcome<Item> = { items: [], refusal: undefined };
+  // Stack traces would take a third of the time, so an input is tried again for one.
+  const { stackTraceLimit } = Error;
+  if (!traced) Error.stackTraceLimit = 0;
   try {
     parser.parse(
       bytes,
@@ -56,8 +59,14 @@ function attempt<Item>(parser: Parser<Item>, input: Uint8Array, dice?: Dice): Ou
     );
   } catch (error) {
     if (error instanceof Violation) throw error;
-    if (!(error instanceof parser.refusal)) throw new Violation("errors", `it threw ${inspect(error)}`);
+    if (!(error instanceof parser.refusal)) {
+      Error.stackTraceLimit = stackTraceLimit;
+      if (!traced) attempt(parser, input, dice, true);
+      throw new Violation("errors", `it threw ${inspect(error)}`);
+    }
     outcome.refusal = error.message;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
   return outcome;
 }

@@ -60,13 +60,13 @@ describe("the fuzzer, given something broken", () => {
   }
 
   it("reports the target, the seed and the input, and replays them", async () => {
-    const job = jobFor("a parser that throws another error");
+    const job = { ...jobFor("a parser that throws another error"), from: 250 };
     const result = await supervise(job);
     const text = report(job, result);
     expect(text).to.contain(`${job.target} fails "errors" with seed 7`);
     expect(text).to.contain(result.failure.input.toString("base64"));
     const [from, inputs] = /--from (\d+) --inputs (\d+)$/.exec(text).slice(1).map(Number);
-    expect(from, "rounds that the replay leaves out").to.be.above(0);
+    expect(from, "rounds that the replay leaves out").to.be.above(job.from);
     expect((await supervise({ ...job, from, inputs })).failure).to.deep.equal(result.failure);
   });
 });

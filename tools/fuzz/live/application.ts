@@ -64,7 +64,7 @@ const door = serveSessions(Door, {
 
 const objects = { name: "world", role: "server", spots: [room, order], actors: [player] } as const;
 
-export const DONOR: TestHostConfig = { meshes: [objects] };
+export const OBJECT_SERVER: TestHostConfig = { meshes: [objects] };
 export const FRIEND: TestHostConfig = { meshes: [{ name: "world", role: "client", channels: [Echo] }] };
 export const SUBJECT: TestHostConfig = {
   meshes: [{ ...objects, channels: [serve(Echo, handlers), Back] }],

@@ -9,10 +9,10 @@ import { seededRandom } from "../../../ts-impl/src/testing/seeded.js";
 import { VirtualTime } from "../../../ts-impl/src/testing/virtual-time.js";
 import { Packet } from "../../../ts-impl/src/wire/generated/session.js";
 import { FROM_GATEWAYS } from "../corpus.js";
-import type { AnyTable } from "../specimen.js";
 import { Violation, type Target } from "../target.js";
 import { Door, News } from "./application.js";
 import { mutantBody, verifies } from "./mutant.js";
+import { watchTimers } from "./stage.js";
 
 const WELCOME = packetOf(FROM_GATEWAYS[0]!);
 
@@ -22,6 +22,7 @@ export const liveClient: Target = {
     async play() {
       const time = new VirtualTime();
       const clock = new Machine("client", time);
+      watchTimers(clock);
       let gateway!: ConnectionHandler;
       const dial: Dial = (_, handler) => {
         gateway = handler;
@@ -37,7 +38,7 @@ export const liveClient: Target = {
       await time.advance(0);
       if (!dice.oneIn(5)) gateway.packet(WELCOME);
 
-      const input = mutantBody(dice, Packet as AnyTable, dice.pick(FROM_GATEWAYS));
+      const input = mutantBody(dice, Packet, dice.pick(FROM_GATEWAYS));
       note(input);
       gateway.packet(input);
       const { state } = client.status;

@@ -109,6 +109,7 @@ export function exchange(dice: Dice, { owned, callId, serial }: Knowledge): Body
   const notice = { token: "token", reason: 1, message: "gone" } as const;
   const move = (): BodyInput[] => {
     const [moveId, unit] = [`move ${serial}`, dice.some(2, () => dice.pick(owned))];
+    if (!dice.oneIn(4)) unit.sort((left, right) => left.kind! - right.kind!);
     const flush = table(Flush, { moveId, heard: [{ rid: "rogue", sequence: 1n }] });
     const bytes = table(Cargo, cargo(unit.length)).payload;
     return [

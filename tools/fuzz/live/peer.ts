@@ -10,9 +10,9 @@ import { TargetKind } from "../../../ts-impl/src/wire/generated/message.js";
 import type { OfferedInput } from "../../../ts-impl/src/wire/generated/relocation.js";
 import type { Dice } from "../dice.js";
 import { encodeSenseless } from "../senseless.js";
-import { prefixed, type AnyTable } from "../specimen.js";
+import { prefixed } from "../specimen.js";
 import { Violation, type Reach, type Round, type Target } from "../target.js";
-import { Back, DONOR, Player, Room, WORDS } from "./application.js";
+import { Back, OBJECT_SERVER, Player, Room, WORDS } from "./application.js";
 import { mutantBody, verifies } from "./mutant.js";
 import { exchange, hello } from "./peer-frames.js";
 import { Stage } from "./stage.js";
@@ -30,7 +30,7 @@ async function orphans(cluster: Cluster): Promise<OfferedInput[]> {
       claim: (writer, claim) => (tokens.set(claim.id, claim.token), connection.claim(writer, claim)),
     };
   };
-  const donor = await cluster.add("donor", DONOR);
+  const donor = await cluster.add("donor", OBJECT_SERVER);
   store.open = open;
   const owned: OfferedInput[] = [];
   for (let index = 0; index < 16; index++) {
@@ -78,7 +78,7 @@ class RoguePeer implements Round {
     const bodies = exchange(dice, this);
     const victim = dice.below(bodies.length);
     const batches = bodies.map((body, index) =>
-      index === victim ? prefixed(mutantBody(dice, Frame as AnyTable, body), 8) : batchOf(body),
+      index === victim ? prefixed(mutantBody(dice, Frame, body), 8) : batchOf(body),
     );
     const whole = Buffer.concat(batches);
     this.note(whole);
@@ -131,6 +131,7 @@ export const livePeer: Target = {
     const stage = new Stage(new Cluster(dice.below(2 ** 31)), dice);
     const owned = await orphans(stage.cluster);
     await stage.start();
+    if (dice.oneIn(5)) await stage.relocate();
     return new RoguePeer(stage, owned, dice, note);
   },
 };

@@ -5,7 +5,6 @@ import type { End } from "../../../ts-impl/src/testing/connections.js";
 import { Packet, type PacketBodyInput } from "../../../ts-impl/src/wire/generated/session.js";
 import { FROM_CLIENTS } from "../corpus.js";
 import type { Dice } from "../dice.js";
-import type { AnyTable } from "../specimen.js";
 import { Violation, type Target } from "../target.js";
 import { Door } from "./application.js";
 import { mutantBody, verifies } from "./mutant.js";
@@ -49,14 +48,10 @@ export const liveSession: Target = {
 
     return {
       async play() {
-        if (!isOpen() && dice.oneIn(2)) await logIn(mutantBody(dice, Packet as AnyTable, LOGIN));
+        if (!isOpen() && dice.oneIn(2)) await logIn(mutantBody(dice, Packet, LOGIN));
         if (!isOpen()) await logIn(packetOf(LOGIN));
         if (!isOpen()) throw new Violation("isolation", "the gateway no longer welcomes a sound Login");
-        const input = mutantBody(
-          dice,
-          Packet as AnyTable,
-          dice.oneIn(12) ? dice.pick(FROM_CLIENTS) : call(dice),
-        );
+        const input = mutantBody(dice, Packet, dice.oneIn(12) ? dice.pick(FROM_CLIENTS) : call(dice));
         note(input);
         session!.end.send(input);
         await stage.settle();

@@ -1,14 +1,26 @@
 import { inspect } from "node:util";
 import type { SessionClient } from "../../../ts-impl/src/client/options.js";
+import { MAX_DELAY_MS } from "../../../ts-impl/src/core/clock.js";
 import type { Host } from "../../../ts-impl/src/index.js";
 import type { Cluster } from "../../../ts-impl/src/testing/cluster.js";
 import type { End } from "../../../ts-impl/src/testing/connections.js";
 import { Machine } from "../../../ts-impl/src/testing/machine.js";
 import type { Dice } from "../dice.js";
 import { Violation } from "../target.js";
-import { Door, Echo, FRIEND, Player, Room, SUBJECT } from "./application.js";
+import { Door, Echo, FRIEND, OBJECT_SERVER, Player, Room, SUBJECT } from "./application.js";
 
 const BYSTANDER = "a bystander";
+
+/** A real timer fires at once if its delay is NaN or too long for it, which the cluster's clock would not show. */
+export function watchTimers(machine: Machine): void {
+  const setTimeout = machine.setTimeout.bind(machine);
+  machine.setTimeout = (callback, ms) => {
+    if (ms <= MAX_DELAY_MS) return setTimeout(callback, ms);
+    // Not thrown, since the caller might catch it.
+    void Promise.reject(new RangeError(`a timer was set for ${ms} ms`));
+    return setTimeout(callback, 1);
+  };
+}
 
 /** The host under test, with a well-behaved peer and a well-behaved client that must notice nothing. */
 export class Stage {
@@ -28,10 +40,18 @@ export class Stage {
   async start(): Promise<void> {
     const { cluster } = this;
     const host = (this.host = await cluster.add("subject", SUBJECT));
+    watchTimers(cluster.machines.get("subject")!);
     this.friend = await cluster.add("friend", FRIEND);
     for (const id of ["room", BYSTANDER]) await cluster.clock.until(host.spots.getOrCreate(Room, id));
     await cluster.clock.until(host.actors.getOrCreate(Player, "ann"));
     this.client = await cluster.connect("subject", { contract: Door, token: BYSTANDER, reconnect: false });
+  }
+
+  /** Moves the host's objects to another, so that it forwards what comes for them. */
+  async relocate(): Promise<void> {
+    await this.cluster.add("heir", OBJECT_SERVER);
+    watchTimers(this.cluster.machines.get("heir")!);
+    await this.cluster.clock.until(this.host.relocate());
   }
 
   /** A connection in memory, to one of the host's ports. */

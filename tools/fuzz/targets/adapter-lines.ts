@@ -33,7 +33,7 @@ const WORDS = [
 const VALUES = ["null", "true", "-0", "1e999", "1.5", "9007199254740993", "[]", "{}", '""', '"\\ud800"'];
 const MARKS = ["", "\n", "\r", "\0", "\ufeff", "\u2028", '"', "\\", ",", "{", "]"];
 
-function token(dice: Dice, old: string): string {
+function token(dice: Dice, old: string, isKey: boolean): string {
   if (dice.oneIn(500)) {
     const [open, close] = dice.pick([
       ["[", "]"],
@@ -44,7 +44,7 @@ function token(dice: Dice, old: string): string {
   }
   if (dice.oneIn(500)) return `"${"é".repeat(30_000)}"`;
   if (dice.oneIn(10)) return dice.pick(MARKS) + dice.pick(["", old]);
-  return dice.pick(old.startsWith('"') && !dice.oneIn(3) ? WORDS : VALUES);
+  return dice.pick(isKey || dice.oneIn(4) ? WORDS : VALUES);
 }
 
 /** Changes names and values, and mostly leaves the punctuation, so that the line is still JSON. */
@@ -53,7 +53,7 @@ function mutantLine(dice: Dice): string {
   for (let blows = 1 + dice.below(2); blows > 0;) {
     const at = dice.below(tokens.length);
     if (/^[{}[\]:,]$/.test(tokens[at]!) && !dice.oneIn(20)) continue;
-    tokens[at] = token(dice, tokens[at]!);
+    tokens[at] = token(dice, tokens[at]!, tokens[at + 1] === ":");
     blows--;
   }
   return tokens.join("");
