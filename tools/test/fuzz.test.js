@@ -2,6 +2,11 @@ import { execFile } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { promisify } from "node:util";
 import { expect } from "chai";
+import { ErrorCode, TargetKind } from "#runtime/wire/generated/message.js";
+import { Cargo, Chunk, Offer } from "#runtime/wire/generated/relocation.js";
+import { batchOf } from "#runtime/transport/frame-pipe.js";
+import { Dice } from "#tools/fuzz/dice.js";
+import { cargo, offer } from "#tools/fuzz/live/peer-frames.js";
 import { BadLine, LineReader } from "#conformance/runner/adapter-lines.js";
 import { TcpConnection } from "#runtime/sessions/sockets/tcp-connection.js";
 import { LIMITS, report, supervise } from "#tools/fuzz/supervise.js";
@@ -71,6 +76,32 @@ describe("the fuzzer, given something broken", () => {
   });
 });
 
+/** The fuzzer's host and its admitted peer, which here says what the test wants. A timer that Node cannot hold fails the test. */
+async function admittedPeer(prepare) {
+  const noSurprises = Object.assign(new Dice(1, 0), { oneIn: () => false });
+  const peer = await targets["live-peer"].open(noSurprises, () => {});
+  await prepare?.(peer.stage);
+  await peer.dial(false);
+  let reply;
+  peer.hear = (lane, { type, value }) => type === "Reply" && (reply = value);
+  const ask = async (fields) => {
+    reply = undefined;
+    peer.lanes[0].send(batchOf({ type: "Routed", value: { callId: 1, ...fields } }));
+    await peer.stage.cluster.clock.advance(0);
+    return reply;
+  };
+  const control = (packet, payload) =>
+    ask({ kind: TargetKind.Control, target: "control", packet, format: 2, payload });
+  const offered = (unit, moveId, joins = false) => control("offer", Offer.encode(offer(unit, moveId, joins)));
+  const handOver = async (object, carried) => {
+    expect((await offered([object], object.id)).failure).to.equal(undefined);
+    const bytes = Cargo.encode({ objects: [{ ...cargo(1).objects[0], ...carried }] });
+    return control("chunk", Chunk.encode({ moveId: object.id, bytes, last: true }));
+  };
+  const ofKind = (wanted) => peer.owned.filter(({ kind }) => kind === wanted);
+  return { ask, offered, handOver, actors: ofKind(TargetKind.Actor), spots: ofKind(TargetKind.Spot) };
+}
+
 describe("inputs that the fuzzer found", () => {
   it("sets no memory aside for a length that a TCP peer only claims", () => {
     const [socket, packets] = [new EventEmitter(), []];
@@ -88,5 +119,21 @@ describe("inputs that the fuzzer found", () => {
       const read = () => new LineReader(() => {}).read(Buffer.from(`${line}\n`));
       expect(read).to.throw(BadLine, "nests more than 256 deep");
     }
+  });
+
+  it("refuses a moved object whose timer has no sane schedule", async () => {
+    const { handOver, actors } = await admittedPeer();
+    const withTimer = (fields) => ({
+      timers: [{ name: "tick", running: true, dueInMs: -5, everyMs: 10, ...fields }],
+    });
+    for (const fields of [
+      { dueInMs: NaN },
+      { dueInMs: -Infinity },
+      { everyMs: NaN },
+      { everyMs: 1e-300 },
+      { everyMs: -1 },
+    ])
+      expect((await handOver(actors.pop(), withTimer(fields))).failure?.code).to.equal(ErrorCode.DataLost);
+    expect((await handOver(actors.pop(), withTimer({}))).failure).to.equal(undefined);
   });
 });

@@ -93,9 +93,15 @@ export class ObjectTimers implements Timers {
     for (const { name, running, dueInMs, everyMs } of carried.filter(({ name }) =>
       Object.hasOwn(this.declared, name),
     )) {
-      if (running)
-        this.running.set(name, { dueAt: now + dueInMs, everyMs: everyMs || undefined, handle: undefined });
-      else this.running.delete(name);
+      if (!running) {
+        this.running.delete(name);
+        continue;
+      }
+      const timer = { dueAt: now + dueInMs, everyMs: everyMs === 0 ? undefined : everyMs, handle: undefined };
+      // It may be overdue, but is otherwise held to what `start` takes: any other schedule would tick without pause.
+      const fault = scheduleFault({ afterMs: Math.abs(dueInMs), everyMs: timer.everyMs });
+      if (fault) throw new RangeError(`the timer "${name}" ${fault}`);
+      this.running.set(name, timer);
     }
   }
 
