@@ -2,6 +2,9 @@ import { execFile } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { promisify } from "node:util";
 import { expect } from "chai";
+import { Attempt } from "#runtime/client/attempt.js";
+import { packetOf } from "#runtime/client/packets.js";
+import { MAX_DELAY_MS } from "#runtime/core/clock.js";
 import { ErrorCode, TargetKind } from "#runtime/wire/generated/message.js";
 import { Cargo, Chunk, Offer } from "#runtime/wire/generated/relocation.js";
 import { batchOf } from "#runtime/transport/frame-pipe.js";
@@ -135,5 +138,13 @@ describe("inputs that the fuzzer found", () => {
     ])
       expect((await handOver(actors.pop(), withTimer(fields))).failure?.code).to.equal(ErrorCode.DataLost);
     expect((await handOver(actors.pop(), withTimer({}))).failure).to.equal(undefined);
+  });
+
+  it("has a client wait as long as it can for a heartbeat that is further off than a timer holds", () => {
+    const delays = [];
+    const clock = { setTimeout: (callback, ms) => delays.push(ms), clearTimeout() {} };
+    const welcome = packetOf({ type: "Welcome", value: { sessionId: "s", heartbeatMs: 2 ** 31 } });
+    new Attempt(clock, { opened() {} }, 100).packet(welcome);
+    expect(delays).to.deep.equal([100, MAX_DELAY_MS]);
   });
 });

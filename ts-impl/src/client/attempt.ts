@@ -1,4 +1,4 @@
-import type { Clock, Timer } from "../core/clock.js";
+import { MAX_DELAY_MS, type Clock, type Timer } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
 import type { CloseReason } from "../core/events.js";
 import type { Reply } from "../wire/generated/message.js";
@@ -63,7 +63,7 @@ export class Attempt implements ConnectionHandler {
     switch (body?.type) {
       case "Welcome":
         this.clock.clearTimeout(this.timer);
-        this.watch((this.welcome = body.value).heartbeatMs);
+        this.watch(Math.min((this.welcome = body.value).heartbeatMs, MAX_DELAY_MS));
         return this.owner.opened(body.value);
       case "Reply":
         return this.owner.replied(body.value);
