@@ -147,4 +147,17 @@ describe("inputs that the fuzzer found", () => {
     new Attempt(clock, { opened() {} }, 100).packet(welcome);
     expect(delays).to.deep.equal([100, MAX_DELAY_MS]);
   });
+
+  it("forwards a request that has more time left than a timer holds", async () => {
+    const { ask } = await admittedPeer((stage) => stage.relocate());
+    const call = {
+      kind: TargetKind.Actor,
+      target: "ann",
+      packet: "ask",
+      format: 1,
+      payload: Buffer.from("7"),
+    };
+    const { payload } = await ask({ ...call, timeLeftMs: 2 ** 32 - 1 });
+    expect(Buffer.from(payload).toString()).to.equal("7");
+  });
 });

@@ -2,6 +2,7 @@ import { Call } from "../calls/call.js";
 import { codeOf, failed, refused, type Outcome } from "../calls/outcome.js";
 import { NO_BYTES } from "../calls/payload.js";
 import { describeTarget } from "../calls/target.js";
+import { MAX_DELAY_MS } from "../core/clock.js";
 import { messageOf, SpotwireError } from "../core/errors.js";
 import type { ObjectKey } from "../location/store.js";
 import { Operation, type Reply } from "../wire/generated/message.js";
@@ -31,7 +32,10 @@ export class Follower {
     // The runtime's own messages, and those of no trace, pass unseen.
     const telemetry =
       frame.traceparent && frame.operation === Operation.Call ? home.env.telemetry : undefined;
-    const timeoutMs = expiresAt === Infinity ? timeouts.requestMs : Math.ceil(expiresAt - clock.now());
+    const timeoutMs =
+      expiresAt === Infinity
+        ? timeouts.requestMs
+        : Math.min(Math.ceil(expiresAt - clock.now()), MAX_DELAY_MS);
     if (frame.hops >= MAX_HOPS)
       return letter.answer(
         notHere(letter, refused("Unavailable", `"${slot.id}" has moved too often to follow`)),
