@@ -160,4 +160,10 @@ describe("inputs that the fuzzer found", () => {
     const { payload } = await ask({ ...call, timeLeftMs: 2 ** 32 - 1 });
     expect(Buffer.from(payload).toString()).to.equal("7");
   });
+
+  it("keeps a moved Actor's grace period that is longer than a timer holds", async () => {
+    const { handOver, actors } = await admittedPeer();
+    const session = { ...cargo(1).objects[0].session, graceMs: 2 ** 32 - 1 };
+    expect((await handOver(actors[0], { session })).failure).to.equal(undefined);
+  });
 });

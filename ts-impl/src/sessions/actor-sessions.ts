@@ -3,7 +3,7 @@ import { RUNTIME } from "../calls/outbox.js";
 import { refused, type Outcome } from "../calls/outcome.js";
 import { reasonOf, tagOf } from "../client/packets.js";
 import { contract } from "../contract/contract.js";
-import type { Timer } from "../core/clock.js";
+import { MAX_DELAY_MS, type Timer } from "../core/clock.js";
 import type { CloseReason } from "../core/events.js";
 import { DEFAULT_GRACE_MS } from "../core/settings.js";
 import type { MeshNode } from "../mesh/mesh-node.js";
@@ -90,7 +90,10 @@ export class ActorSessions extends ToGateways implements SessionLink {
     const { clock } = this.scope.env;
     const { gateway, graceMs } = (actor.session = binding);
     if (graceMs === undefined) return this.watchOf(actor.home.node).add(gateway.rid, actor);
-    const timer = clock.setTimeout(() => this.tell(actor, "expire", "closed"), graceMs);
+    const timer = clock.setTimeout(
+      () => this.tell(actor, "expire", "closed"),
+      Math.min(graceMs, MAX_DELAY_MS),
+    );
     this.graces.set(actor, { timer, endsAt: clock.now() + graceMs });
   }
 
