@@ -166,4 +166,16 @@ describe("inputs that the fuzzer found", () => {
     const session = { ...cargo(1).objects[0].session, graceMs: 2 ** 32 - 1 };
     expect((await handOver(actors[0], { session })).failure).to.equal(undefined);
   });
+
+  it("refuses an Offer of objects that are no unit", async () => {
+    const { offered, actors, spots } = await admittedPeer();
+    for (const [unit, joins] of [
+      [[actors[0], actors[1]]],
+      [[spots[0], spots[1]]],
+      [[actors[0], spots[0]]],
+      [[spots[0]], true],
+    ])
+      expect((await offered(unit, "move", joins)).failure?.code).to.equal(ErrorCode.TypeMismatch);
+    expect((await offered([spots[0], actors[0]], "move")).failure).to.equal(undefined);
+  });
 });

@@ -8,7 +8,7 @@ import { outcomeOf } from "../objects/follower.js";
 import type { Home, JoinMover } from "../objects/home.js";
 import { joinHere, type Join } from "../objects/join.js";
 import type { LiveObject } from "../objects/live-object.js";
-import { ErrorCode } from "../wire/generated/message.js";
+import { ErrorCode, TargetKind } from "../wire/generated/message.js";
 import { Cancel, Chunk, Offer } from "../wire/generated/relocation.js";
 import { Arrival } from "./arrival.js";
 import { Departure } from "./departure.js";
@@ -16,6 +16,12 @@ import { freeze, type Frozen } from "./freeze.js";
 
 /** Between tries at a Spot that is itself on the move. */
 const RETRY_MS = 20;
+
+/** Anything else would make an Actor a member of an Actor, or a Spot a member of a Spot. Only an Actor joins. */
+function isUnit({ objects: [root, ...members], joining }: Offer): boolean {
+  if (root!.kind === TargetKind.Actor) return members.length === 0;
+  return root!.kind === TargetKind.Spot && !joining && members.every(({ kind }) => kind === TargetKind.Actor);
+}
 
 /** One node's part in moves that others start, and in the moves of its Actors to the Spots that they join. */
 export class Mover implements JoinMover {
@@ -33,6 +39,7 @@ export class Mover implements JoinMover {
         const offer = decodePayload(Offer, frame, "offer", true) as Offer;
         if (offer.objects.length === 0 || arrivalOf(offer))
           throw new Error("an Offer must be new, and name an object");
+        if (!isUnit(offer)) throw new Error("an Offer must be of one Actor, or of a Spot and its members");
         const key = `${offer.moveId} ${from.rid}`;
         const arrival = new Arrival(this.home, from, offer);
         this.arrivals.set(key, arrival);
