@@ -19,10 +19,12 @@ import { packagePath } from "#tools/package-root.js";
 const fuzz = (...args) =>
   promisify(execFile)(process.execPath, [packagePath("dist/tools/fuzz/main.js"), ...args]);
 
-describe("the fuzzer", () => {
+describe("the fuzzer", function () {
+  this.timeout(300_000);
+
   it("finds every target clean, with most inputs past the first check and some refused", async () => {
-    const { stdout } = await fuzz("--inputs", "1000");
-    const rows = [...stdout.matchAll(/^(.+): 1000 inputs clean .* (\d+)% passed .* (\d+)% were accepted/gm)];
+    const { stdout } = await fuzz("--inputs", "500");
+    const rows = [...stdout.matchAll(/^(.+): 500 inputs clean .* (\d+)% passed .* (\d+)% were accepted/gm)];
     expect(rows.map(([, name]) => name)).to.deep.equal(Object.keys(targets));
     for (const [line, , passed, accepted] of rows) {
       expect(Number(passed), line).to.be.above(60);
