@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { wholeNumber } from "../flags.js";
 import { ROUND } from "./board.js";
 import { report, supervise } from "./supervise.js";
 import { targets } from "./targets/index.js";
@@ -11,12 +12,10 @@ const { values } = parseArgs({
     from: { type: "string", default: "0" },
   },
 });
-const [seed, from] = [Number(values.seed), Number(values.from)];
-const inputs = values.inputs === undefined ? undefined : Number(values.inputs);
-if (seed >>> 0 !== seed) throw new Error("--seed takes a whole number from 0 to 4294967295");
-if (inputs !== undefined && !(Number.isSafeInteger(inputs) && inputs > 0))
-  throw new Error("--inputs takes a whole number above 0");
-if (!(from >= 0 && from % ROUND === 0)) throw new Error(`--from takes a multiple of ${ROUND}`);
+const [seed, from] = [wholeNumber("seed", values.seed, 0), wholeNumber("from", values.from, 0)];
+const inputs = values.inputs === undefined ? undefined : wholeNumber("inputs", values.inputs, 1);
+if (seed >= 2 ** 32) throw new Error("--seed takes a number below 2 ** 32");
+if (from % ROUND !== 0) throw new Error(`--from takes a multiple of ${ROUND}`);
 if (!values.target.every((name) => Object.hasOwn(targets, name)))
   throw new Error(`--target takes one of: ${Object.keys(targets).join(", ")}`);
 
