@@ -19,9 +19,17 @@ if (from % ROUND !== 0) throw new Error(`--from takes a multiple of ${ROUND}`);
 if (!values.target.every((name) => Object.hasOwn(targets, name)))
   throw new Error(`--target takes one of: ${Object.keys(targets).join(", ")}`);
 
+// A run that is interrupted says how far it got, and does not pass.
+const interruption = new AbortController();
+process.once("SIGINT", () => {
+  process.exitCode = 130;
+  interruption.abort();
+});
+
 for (const target of values.target) {
+  if (interruption.signal.aborted) break;
   const job = { target, seed, from, inputs: inputs ?? targets[target]!.inputs };
-  const result = await supervise(job);
+  const result = await supervise(job, interruption.signal);
   console.log(report(job, result));
   if (result.failure) process.exitCode = 1;
 }

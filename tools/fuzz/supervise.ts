@@ -31,7 +31,7 @@ export interface Result extends Readonly<Record<Reach, number>> {
 }
 
 /** Plays a job in a thread with a capped heap, and watches its progress and the process's memory from this one. */
-export async function supervise(asked: Job): Promise<Result> {
+export async function supervise(asked: Job, signal?: AbortSignal): Promise<Result> {
   const module = new URL("targets/index.js", import.meta.url).href;
   const job = { from: 0, module, limits: LIMITS, ...asked };
   const { heapMiB, residentGrowthMiB, hangMs } = job.limits;
@@ -57,6 +57,7 @@ export async function supervise(asked: Job): Promise<Result> {
       if (peakResidentMiB - before > residentGrowthMiB)
         resolve({ property: "memory", detail: `the process grew by ${peakResidentMiB - before} MiB` });
     };
+    signal?.addEventListener("abort", () => resolve(undefined));
     worker.on("message", (news: News) => {
       if (news === "started") watchdog = setInterval(watch, WATCH_MS);
       else resolve(news === "finished" ? undefined : news);
@@ -94,7 +95,7 @@ export function report({ target, seed }: Job, result: Result): string {
     ].join("\n");
   }
   const inputs = stopped + refused + accepted;
-  const share = (count: number): string => `${Math.round((100 * count) / inputs)}%`;
+  const share = (count: number): string => `${Math.round((100 * count) / (inputs || 1))}%`;
   return (
     `${target}: ${inputs} inputs clean in ${seconds.toFixed(1)} s; ${share(refused + accepted)} passed the first check, ` +
     `${share(accepted)} were accepted; at most ${peakResidentMiB} MiB resident`
