@@ -5,11 +5,11 @@ import { formatted } from "./report.js";
 export const CHARTED = ["request-1", "request-64", "request-256", "request-64k", "send", "cpu-64"];
 
 const MARGIN = 24;
-const PANEL = 400;
+const PANEL = 420;
 const GAP = 32;
 const HEAD = 48;
 const ROW = 24;
-const LABEL = 100;
+const LABEL = 116;
 /** The longest bar, which leaves room for its figure. */
 const BAR = 230;
 

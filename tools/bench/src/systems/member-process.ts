@@ -19,13 +19,21 @@ const linked = new Promise<void>((resolve) =>
   }),
 );
 
+function cpuMicros(): number {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+}
+
 const answers: Record<Question, () => unknown> = {
-  start: () => Promise.all([host.start(), linked]),
+  async start() {
+    const before = cpuMicros();
+    await Promise.all([host.start(), linked]);
+    return cpuMicros() - before;
+  },
   cpu() {
     idle = true;
     if (peers.size !== Number(hosts) - 1) throw new Error(`one of ${hosts} hosts has ${peers.size} peers`);
-    const { user, system } = process.cpuUsage();
-    return user + system;
+    return cpuMicros();
   },
   memory: collectedMemory,
 };

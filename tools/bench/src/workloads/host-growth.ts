@@ -1,11 +1,13 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import { availableParallelism } from "node:os";
 import { setTimeout as pause } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { descriptorCount, tcpSocketCount, threadCount } from "../proc.js";
 import { usageOf, type RedisUsage } from "../redis-usage.js";
 import type { Question } from "../systems/member-process.js";
 import { startRedis } from "../systems/objects.js";
+import { times } from "../trials.js";
 import type { System, Workload } from "../workload.js";
 
 /** A whole number of renewals (3 s) and of pings (5 s). */
@@ -25,11 +27,12 @@ async function load(url: string, hosts: number): Promise<ChildProcess> {
 
 const meshOf = (hosts: number): System<string> => ({
   programs: ["redis-server"],
-  prepareMs: hosts * 2000,
+  prepareMs: hosts * 5000,
   serve: startRedis,
   async prepare(url) {
     const redis = new Redis(url);
-    const members = await Promise.all(Array.from({ length: hosts }, () => load(url, hosts)));
+    const members: ChildProcess[] = [];
+    await times(hosts, availableParallelism(), async () => members.push(await load(url, hosts)));
     const ask = <Answer>(question: Question): Promise<Answer[]> =>
       Promise.all(
         members.map(async (member) => (member.send(question), (await once(member, "message"))[0] as Answer)),
@@ -42,7 +45,7 @@ const meshOf = (hosts: number): System<string> => ({
     ];
 
     const start = performance.now();
-    await ask("start");
+    const formMicros = mean(await ask<number>("start"));
     const form = performance.now() - start;
 
     return async (ms) => {
@@ -55,6 +58,7 @@ const meshOf = (hosts: number): System<string> => ({
       const memory = await ask<NodeJS.MemoryUsage>("memory");
       return {
         form,
+        "form-cpu": formMicros / 1000,
         heap: mean(memory.map(({ heapUsed }) => heapUsed)) / MiB,
         rss: mean(memory.map(({ rss }) => rss)) / MiB,
         sockets: each(tcpSocketCount),
@@ -76,6 +80,7 @@ export const hostGrowth: Workload = {
       summary: "from starting that many hosts at once until each has every other as a peer",
       unit: "ms",
     },
+    "form-cpu": { summary: "each host's CPU time until then", unit: "ms" },
     heap: { summary: "each host's heap", unit: "MiB" },
     rss: { summary: "each host's resident memory", unit: "MiB" },
     sockets: { summary: "each host's TCP sockets", unit: "sockets" },
