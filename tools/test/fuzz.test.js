@@ -81,11 +81,14 @@ describe("the fuzzer, given something broken", () => {
   });
 });
 
-/** The fuzzer's host and its admitted peer, which here says what the test wants. A timer that Node cannot hold fails the test. */
+/** The fuzzer's host and its admitted peer, which here says what the test wants. */
 async function admittedPeer(prepare) {
   const noSurprises = Object.assign(new Dice(1, 0), { oneIn: () => false });
   const peer = await targets["live-peer"].open(noSurprises, () => {});
   await prepare?.(peer.stage);
+  const [machine, delays] = [peer.stage.cluster.machines.get("subject"), []];
+  const { setTimeout } = machine;
+  machine.setTimeout = (callback, ms) => (delays.push(ms), setTimeout(callback, ms));
   await peer.dial(false);
   let reply;
   peer.hear = (lane, { type, value }) => type === "Reply" && (reply = value);
@@ -104,7 +107,7 @@ async function admittedPeer(prepare) {
     return control("chunk", Chunk.encode({ moveId: object.id, bytes, last: true }));
   };
   const ofKind = (wanted) => peer.owned.filter(({ kind }) => kind === wanted);
-  return { ask, offered, handOver, actors: ofKind(TargetKind.Actor), spots: ofKind(TargetKind.Spot) };
+  return { delays, ask, offered, handOver, actors: ofKind(TargetKind.Actor), spots: ofKind(TargetKind.Spot) };
 }
 
 describe("inputs that the fuzzer found", () => {
@@ -151,7 +154,7 @@ describe("inputs that the fuzzer found", () => {
   });
 
   it("forwards a request that has more time left than a timer holds", async () => {
-    const { ask } = await admittedPeer((stage) => stage.relocate());
+    const { ask, delays } = await admittedPeer((stage) => stage.relocate());
     const call = {
       kind: TargetKind.Actor,
       target: "ann",
@@ -161,12 +164,14 @@ describe("inputs that the fuzzer found", () => {
     };
     const { payload } = await ask({ ...call, timeLeftMs: 2 ** 32 - 1 });
     expect(Buffer.from(payload).toString()).to.equal("7");
+    expect(Math.max(...delays)).to.equal(MAX_DELAY_MS);
   });
 
   it("keeps a moved Actor's grace period that is longer than a timer holds", async () => {
-    const { handOver, actors } = await admittedPeer();
+    const { handOver, actors, delays } = await admittedPeer();
     const session = { ...cargo(1).objects[0].session, graceMs: 2 ** 32 - 1 };
     expect((await handOver(actors[0], { session })).failure).to.equal(undefined);
+    expect(Math.max(...delays)).to.equal(MAX_DELAY_MS);
   });
 
   it("refuses an Offer of objects that are no unit", async () => {
