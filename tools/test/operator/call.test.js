@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { bytes, contract, generateTrustProfile, request, serve } from "spotwire";
 import { readTrustFile } from "#tools/cli/trust-file.js";
 import { readPayload } from "#tools/operator/call/payload.js";
-import { fullRid } from "#tools/operator/call/route.js";
+import { call } from "#tools/operator/call/call.js";
+import { fullRid, routeByStore } from "#tools/operator/call/route.js";
 import {
   endpointOf,
   eventsOf,
@@ -52,6 +53,18 @@ describe("spotwire call", () => {
     expect(await until(() => heard[0])).to.deep.equal([7]);
     expect(await host.instance(Order, "o").add(100, { idempotencyKey: "k" })).to.equal(4);
     expect(eventsOf(bystander, "peerReady").map(({ rid }) => rid)).to.deep.equal([ridOf(host)]);
+  });
+
+  it("follows an object that moves between the lookup and the call", async () => {
+    const site = await deployment();
+    const source = await site.game();
+    await source.spots.getOrCreate(Room, "r");
+    const route = await routeByStore(site.reader, { kind: "spot", id: "r" }, {});
+    const heir = await site.game();
+    await source.relocate();
+    const payload = { format: "json", bytes: new Uint8Array() };
+    const reply = await call(route, { packet: "where", payload, oneWay: false });
+    expect(JSON.parse(Buffer.from(reply.bytes))).to.equal(ridOf(heir));
   });
 
   it("revives a durable object on a mesh with a trust profile, and says when that is missing", async () => {
