@@ -41,8 +41,9 @@ export class Child<Api extends Methods<Api>> {
     const child = (this.process = fork(script, { execArgv }));
     running.add(child);
     child.on("message", (answer: Answer) => this.waiting.get(answer.id)?.(answer));
+    // Not `exit`, which can come before the child's last answer.
     this.exited = new Promise((resolve) =>
-      child.on("exit", (code, signal) => {
+      child.on("close", (code, signal) => {
         running.delete(child);
         resolve(code ?? signal!);
         for (const answer of this.waiting.values())

@@ -73,14 +73,15 @@ const api = {
     if (on) scheduleBurst();
   },
 
-  /** Has each object handle a request, and gives those that did not. */
-  async callAll(): Promise<{ key: string; error: string }[]> {
-    const failures = SUBJECTS.map(async (subject) => {
+  /** Has each of these objects handle a request, and gives those that did not. */
+  async call(keys: readonly string[]): Promise<{ key: string; error: string }[]> {
+    const failures = SUBJECTS.filter((subject) => keys.includes(keyOf(subject))).map(async (subject) => {
       const key = keyOf(subject);
       try {
-        const acknowledgedBefore = journal.now();
+        const asked = journal.now();
         const list = await listOf(workload.host, subject);
-        if (isDurable(subject)) journal.write({ type: "list", key, list }, acknowledgedBefore);
+        // It need hold only what was acknowledged before it was asked for.
+        if (isDurable(subject)) journal.write({ type: "list", key, list }, asked);
         return (await workload.ask(subject))
           ? []
           : [{ key, error: "it gives its list, and takes no request" }];

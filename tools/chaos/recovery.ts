@@ -1,6 +1,7 @@
 import { Keys } from "../../ts-impl/src/location/redis/keys.js";
 import { command } from "../redis-sentinel.js";
 import { leftovers } from "../simulate/leftovers.js";
+import { keyOf, SUBJECTS } from "../simulate/subjects.js";
 import { settle } from "../until.js";
 import type { Site } from "./site.js";
 
@@ -12,10 +13,11 @@ const patienceOf = ({ timeouts }: Site): number => PATIENCE_LEASES * timeouts.le
 
 /** Every id answers. Each durable object's list goes to the journal, to be held against what was acknowledged. */
 export async function checkAnswers(site: Site): Promise<void> {
-  let silent: { key: string; error: string }[] = [];
+  let silent = SUBJECTS.map((subject) => ({ key: keyOf(subject), error: "" }));
+  const keys = (): string[] => silent.map(({ key }) => key);
   await settle(patienceOf(site), async () => {
-    silent = await site.serving[0]!.child.ask("callAll");
-    return silent.map(({ key }) => key);
+    silent = await site.serving[0]!.child.ask("call", keys());
+    return keys();
   });
   for (const { key, error } of silent) site.journal.fail("recovery", `${key} does not answer: ${error}`, key);
 }

@@ -77,9 +77,9 @@ export class Site {
     });
     door.target = await child.ask("listen", orders);
     if (!(await child.ask("serving"))) return this.stop(member, "shutdown");
+    await child.ask("work", this.working);
     this.journal.note(`${name} serves`);
     member.state = "serving";
-    await child.ask("work", this.working);
   }
 
   /** Starts hosts until so many serve. */

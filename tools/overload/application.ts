@@ -17,7 +17,7 @@ export const tally = (count: (kind: Kind) => number): Tally =>
  * How long a handler waits, on average. It is the limits on handlers at once that bound the host, and not the
  * processor, so that the callers on the same machine can really offer ten times as much.
  */
-const HANDLER_MS: Tally = { request: 1_500, send: 1_500, actor: 20 };
+const HANDLER_MS: Tally = { request: 4_000, send: 4_000, actor: 100 };
 
 /** The host under load, which counts what it has handled. */
 export function serverMesh(handled: Tally): MeshConfig {

@@ -17,6 +17,8 @@ import {
 
 /** One process at one moment. The counts are since it started. */
 export interface Reading {
+  /** By its own clock. */
+  readonly atMs: number;
   readonly offered: Tally;
   /** Requests that got their result, and sends that left. */
   readonly succeeded: Tally;
@@ -102,11 +104,12 @@ const api = {
   queuedBytes: (): number => host.snapshot().jobQueue.bytes,
 
   read(): Reading {
+    const atMs = performance.now();
     gc!();
     const { heapUsed, external, rss } = process.memoryUsage();
     const { user, system } = process.cpuUsage();
     return {
-      ...{ offered, succeeded, handled, failed, lapses },
+      ...{ atMs, offered, succeeded, handled, failed, lapses },
       queuedBytes: api.queuedBytes(),
       cpuMs: (user + system) / 1000,
       liveBytes: heapUsed + external,

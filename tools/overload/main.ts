@@ -23,8 +23,9 @@ function printTotals(samples: readonly Sample[]): void {
   const [first, last] = [samples[0]!, samples.at(-1)!];
   const { offered, done } = ratesOf(first, last);
   console.log(`offered a second: ${shown(offered)}\ndone a second: ${shown(done)}`);
-  for (const [process, [name, { cpuMs, failed }]] of readingsOf(last).entries()) {
-    const cores = (cpuMs - readingsOf(first)[process]![1].cpuMs) / (last.atMs - first.atMs);
+  for (const [process, [name, { atMs, cpuMs, failed }]] of readingsOf(last).entries()) {
+    const [, start] = readingsOf(first)[process]!;
+    const cores = (cpuMs - start.cpuMs) / (atMs - start.atMs);
     const peak = (field: "liveBytes" | "residentBytes"): string =>
       peaks(samples, process, field).map(mib).join(" then ");
     console.log(
@@ -47,18 +48,18 @@ const before = await rig.measure();
 console.log(`capacity a second: ${shown(before)}`);
 
 await rig.offer(tally((kind) => OVERLOAD * before[kind]));
+const began = performance.now();
 const samples = [await rig.sample()];
 for (let at = INTERVAL_SECONDS; at <= seconds; at += INTERVAL_SECONDS) {
-  await pause(samples[0]!.atMs + at * 1000 - performance.now());
+  await pause(began + at * 1000 - performance.now());
   samples.push(await rig.sample());
   printInterval(at, samples.at(-2)!, samples.at(-1)!);
 }
 printTotals(samples);
 
+const ended = performance.now();
 await rig.rest();
-console.log(
-  `the queue was empty ${((performance.now() - samples.at(-1)!.atMs) / 1000).toFixed(1)} s after the load ended`,
-);
+console.log(`the queue was empty ${((performance.now() - ended) / 1000).toFixed(1)} s after the load ended`);
 const after = await rig.measure();
 const { leastLeaseMs } = rig;
 console.log(

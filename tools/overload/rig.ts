@@ -6,18 +6,17 @@ import { Keys } from "../../ts-impl/src/location/redis/keys.js";
 import { Child } from "../chaos/child.js";
 import { RedisServer } from "../redis-server.js";
 import { until } from "../until.js";
-import { tally, WORKERS, type Tally } from "./application.js";
+import { tally, WORKERS, type Kind, type Tally } from "./application.js";
 import type { LoadProcess, Reading } from "./host-process.js";
 
-const CALLERS = 2;
-const WARM_UP_MS = 4_000;
-const MEASURE_MS = 10_000;
+const CALLERS = 4;
+const WARM_UP_MS = 8_000;
+const MEASURE_MS = 15_000;
 const LEASE_POLL_MS = 250;
 const LEASES = new Keys("", "default").fixed.find((key) => key.endsWith(":leases"))!;
 
 /** All processes at one moment. */
 export interface Sample {
-  readonly atMs: number;
   readonly server: Reading;
   readonly callers: readonly Reading[];
 }
@@ -30,16 +29,18 @@ export interface Rates {
 }
 
 export function ratesOf(from: Sample, to: Sample): Rates {
-  const rate = (count: (sample: Sample) => number): number =>
-    ((count(to) - count(from)) * 1000) / (to.atMs - from.atMs);
-  const ofCallers = (count: (caller: Reading) => number): number =>
-    rate(({ callers }) => callers.reduce((sum, caller) => sum + count(caller), 0));
+  const rate = (
+    earlier: Reading,
+    later: Reading,
+    field: "offered" | "succeeded" | "handled",
+    kind: Kind,
+  ): number => ((later[field][kind] - earlier[field][kind]) * 1000) / (later.atMs - earlier.atMs);
+  const ofCallers = (field: "offered" | "succeeded", kind: Kind): number =>
+    to.callers.reduce((sum, caller, index) => sum + rate(from.callers[index]!, caller, field, kind), 0);
   return {
-    offered: tally((kind) => ofCallers(({ offered }) => offered[kind])),
+    offered: tally((kind) => ofCallers("offered", kind)),
     done: tally((kind) =>
-      kind === "send"
-        ? rate(({ server }) => server.handled.send)
-        : ofCallers(({ succeeded }) => succeeded[kind]),
+      kind === "send" ? rate(from.server, to.server, "handled", kind) : ofCallers("succeeded", kind),
     ),
   };
 }
@@ -72,11 +73,10 @@ export class Rig {
   }
 
   async sample(): Promise<Sample> {
-    const atMs = performance.now();
     const [server, ...callers] = await Promise.all(
       [this.server, ...this.callers].map((child) => child.ask("read")),
     );
-    return { atMs, server: server!, callers };
+    return { server: server!, callers };
   }
 
   /** What the host can take, with a few more requests in flight than it runs at once. Sends share the channel's handlers, and get half. */
@@ -84,7 +84,7 @@ export class Rig {
     const inFlight = {
       request: (1.25 * DEFAULT_LIMITS.handlersInFlight) / CALLERS,
       send: 0,
-      actor: 8 * WORKERS.length,
+      actor: 2 * WORKERS.length,
     };
     await Promise.all(this.callers.map((caller) => caller.ask("keepBusy", inFlight)));
     await pause(WARM_UP_MS);

@@ -8,6 +8,7 @@ import { RedisServer } from "#tools/redis-server.js";
 /** Those of a host that does 100 of each kind a second, and holds up for 90 s. */
 function goodFigures() {
   const reading = (seconds) => ({
+    atMs: seconds * 1000,
     offered: tally(() => 1000 * seconds),
     succeeded: tally(() => 100 * seconds),
     handled: tally(() => 100 * seconds),
@@ -16,7 +17,6 @@ function goodFigures() {
     residentBytes: 100 * MiB,
   });
   const samples = Array.from({ length: 10 }, (_, index) => ({
-    atMs: index * 10_000,
     server: reading(index * 10),
     callers: [reading(index * 10)],
   }));
