@@ -146,8 +146,11 @@ export class Departure {
     for (const object of [...this.objects].reverse()) {
       const { options } = object.type;
       if (!object.activated || !(options.deactivate ?? options.activate)) continue;
-      object.activated = false;
-      await notify(object, "deactivate", (ctx) => options.deactivate?.(ctx, "moved"));
+      await notify(object, "deactivate", (ctx) => {
+        // No sooner: if the object is lost while this turn waits for the lease, the hook is still owed (OW-10).
+        object.activated = false;
+        return options.deactivate?.(ctx, "moved");
+      });
     }
     // RL-15: what they sent from here must be read before anything that they send from there.
     const senders = this.objects.filter(({ unsent }) => unsent !== undefined);
