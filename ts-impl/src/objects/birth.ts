@@ -1,6 +1,7 @@
 // The steps by which any object comes up on this host, whatever brings it.
 import type { Claim, ClaimResult } from "../location/store.js";
 import { Durable } from "./durable.js";
+import { deactivateLost } from "./ending.js";
 import { logFailure, runHook, type Cause } from "./hook-turn.js";
 import { LiveObject } from "./live-object.js";
 import { ObjectTimers } from "./object-timers.js";
@@ -66,8 +67,11 @@ export async function construct(
 
 async function activate(object: LiveObject, cause?: Cause): Promise<void> {
   const { options } = object.type;
-  if (options.activate)
+  if (options.activate) {
     object.local = await runHook(object, "activate", (ctx) => options.activate!(ctx), { cause });
+    // OW-10: it was lost during the hook, when it had nothing to release yet.
+    if (object.status === "ended" && !object.home.executor.invoker.scope.stopped) deactivateLost(object);
+  }
   object.activated = true;
 }
 

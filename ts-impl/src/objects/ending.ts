@@ -83,7 +83,7 @@ export async function dismantle(object: LiveObject, reason: EndReason): Promise<
 /** OW-10: another host may own the id by now, so the object stops at once, whatever it is doing. */
 export function lose(object: LiveObject): void {
   if (object.status === "ended") return;
-  const { home, slot, type } = object;
+  const { home, slot } = object;
   close(object);
   remove(object);
   home.residents.detach(slot);
@@ -93,9 +93,14 @@ export function lose(object: LiveObject): void {
   home.executor.invoker.scope.abortObstructed();
   home.env.monitor.report({ type: "objectLost", kind: slot.kind, id: slot.id });
   announceGone(object);
-  if (!object.activated || !type.options.deactivate) return;
-  // It still gets to release what it holds, though its context lets no call out.
-  runHook(object, "deactivate", (ctx) => type.options.deactivate!(ctx, "lost"), { posthumous: true }).catch(
+  if (object.activated) deactivateLost(object);
+}
+
+/** A lost object still gets to release what it holds, though its context lets no call out. */
+export function deactivateLost(object: LiveObject): void {
+  const { options } = object.type;
+  if (!options.deactivate) return;
+  runHook(object, "deactivate", (ctx) => options.deactivate!(ctx, "lost"), { posthumous: true }).catch(
     (error: unknown) => logFailure(object, "deactivate", error),
   );
 }

@@ -46,4 +46,17 @@ describe("an object that is lost", () => {
     expect(hooks).to.deep.equal(["activate", "release resource: lost"]);
     await cluster.close();
   });
+
+  it("releases what it holds, if it was lost while it was activated", async () => {
+    let finish;
+    const { cluster, hooks, a } = await start(() => new Promise((resolve) => (finish = resolve)));
+    a.actors.getOrCreate(Player, "p").catch(() => {});
+    await cluster.clock.advance(1_000);
+    await stallUntilSwept(cluster);
+    expect(hooks).to.deep.equal(["activate"]);
+    finish();
+    await cluster.clock.advance(1_000);
+    expect(hooks).to.deep.equal(["activate", "release resource: lost"]);
+    await cluster.close();
+  });
 });
