@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { setTimeout as pause } from "node:timers/promises";
 import { contract, generateTrustProfile, memoryStore, oneWay, subscribe } from "spotwire";
 import { rotationSteps } from "#runtime/transport/trust.js";
 import {
@@ -86,7 +87,8 @@ async function site(topology, finding, keysOf) {
     const calls = {
       async publish(n) {
         await host.fanout(News).told([place, run, n]);
-        await until(() => (member.turn = !member.turn));
+        // Publishing waits for nobody, so this is what paces it.
+        await pause(1);
       },
       request: async () => member.heard[await host.channel(Echo).echo()]++,
     };
