@@ -32,7 +32,7 @@ export const discovery = [
     "DS-8",
     wrap(Discovery, "reconcile", (discovery, reconcile) => {
       const { kind, scope, intents } = discovery["following"];
-      const listed = discovery["registry"].list(kind, scope).map(({ info }) => info.rid);
+      const listed = discovery["registry"].list(kind, scope).map(({ rid }) => rid);
       for (const {
         destination: { rid, endpoint },
       } of intents.all)

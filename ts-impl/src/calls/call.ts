@@ -1,7 +1,7 @@
 import { MAX_DELAY_MS, type Clock, type Timer } from "../core/clock.js";
-import { notRun, SpotwireError } from "../core/errors.js";
+import { notRun } from "../core/errors.js";
 import { overLimit, type Limits, type Timeouts } from "../core/settings.js";
-import type { Reply, Routed } from "../wire/generated/message.js";
+import type { Multicast, Reply, Routed } from "../wire/generated/message.js";
 import type { PendingCalls } from "./pending-calls.js";
 import type { Waitlist } from "./waitlist.js";
 
@@ -18,6 +18,12 @@ export function checkedTimeout(timeoutMs: number): number {
 
 /** A Routed frame on its way out. Its call id and time left are set when a link accepts it. */
 export type OutgoingFrame = Routed & { payload: Uint8Array };
+
+/** The frame as an event. Its fields are listed, since V8 is slow to add any to a spread. */
+export function eventOf(frame: OutgoingFrame, topic: string, sequence: bigint): Multicast {
+  const { format, target: channel, packet, payload, metadata, traceparent, tracestate } = frame;
+  return { format, channel, topic, packet, payload, metadata, traceparent, tracestate, sequence };
+}
 
 /** How a request ends: how long it waits, and what turns its Reply into a result or a throw. */
 export interface Expectation {
@@ -38,15 +44,15 @@ export class CallTracker {
   active = 0;
   waitingBytes = 0;
   /** Calls by signal, so that a signal needs one listener however many calls share it. */
-  private readonly bySignal = new WeakMap<AbortSignal, Set<Call>>();
+  readonly #bySignal = new WeakMap<AbortSignal, Set<Call>>();
 
   constructor(readonly env: CallEnvironment) {}
 
   sharing(signal: AbortSignal): Set<Call> {
-    let calls = this.bySignal.get(signal);
+    let calls = this.#bySignal.get(signal);
     if (!calls) {
       const created = (calls = new Set<Call>());
-      this.bySignal.set(signal, created);
+      this.#bySignal.set(signal, created);
       signal.addEventListener("abort", () => created.forEach((call) => call.fail(signal.reason)), {
         once: true,
       });
@@ -59,11 +65,14 @@ export class CallTracker {
 export class Call {
   /** Set if the frame is to travel as a multicast event. */
   event: { readonly topic: string; readonly sequence: bigint } | undefined;
-  private ended = false;
-  private timer: Timer | undefined;
-  private waitlist: Waitlist | undefined;
-  private pending: PendingCalls | undefined;
-  private readonly siblings: Set<Call> | undefined;
+  /** When a request that has been accepted times out. */
+  deadline = Infinity;
+  #ended = false;
+  /** Runs while it is on a waitlist. */
+  #timer: Timer | undefined;
+  #waitlist: Waitlist | undefined;
+  #pending: PendingCalls | undefined;
+  readonly #siblings: Set<Call> | undefined;
 
   constructor(
     private readonly tracker: CallTracker,
@@ -75,7 +84,7 @@ export class Call {
     private readonly reject: (error: unknown) => void,
   ) {
     tracker.active++;
-    this.siblings = signal && tracker.sharing(signal).add(this);
+    this.#siblings = signal && tracker.sharing(signal).add(this);
   }
 
   /** Names the call in an error. */
@@ -87,50 +96,45 @@ export class Call {
   wait(waitlist: Waitlist): void {
     const { tracker } = this;
     const { clock, limits, timeouts } = tracker.env;
-    if (this.waitlist) {
-      this.waitlist.remove(this);
+    if (this.#waitlist) {
+      this.#waitlist.remove(this);
     } else if (tracker.waitingBytes >= limits.waitingBytes) {
       const { waitingBytes } = tracker;
       const excess = overLimit(
         "the backlog of calls",
-        waitingBytes + this.size,
+        waitingBytes + this.#size,
         "limits.waitingBytes",
         limits.waitingBytes,
       );
       return this.fail(notRun("CapacityExceeded", excess));
     } else {
-      tracker.waitingBytes += this.size;
+      tracker.waitingBytes += this.#size;
       // RL-13: a forwarded call was accepted long ago, and must not be lost to a short wait.
       const ms = Math.min(
         this.frame.hops > 0 ? timeouts.followMs : timeouts.sendMs,
         (waitlist.hurried && this.expectation?.timeoutMs) || Infinity,
       );
-      this.timer = clock.setTimeout(() => this.fail(this.waitlist?.expiry(this)), ms);
+      this.#timer = clock.setTimeout(() => this.fail(this.#waitlist?.expiry(this)), ms);
     }
-    this.waitlist = waitlist;
+    this.#waitlist = waitlist;
     waitlist.add(this);
   }
 
   /** A link is about to send the frame. That completes a send, and starts a request's timeout (CL-6). */
   accept(pending: PendingCalls): void {
-    this.stopWaiting();
+    this.#stopWaiting();
     if (!this.expectation) return this.sent();
-    const { timeoutMs } = this.expectation;
-    this.pending = pending;
-    this.frame.callId = pending.add(this);
-    this.frame.timeLeftMs = timeoutMs;
-    this.timer = this.tracker.env.clock.setTimeout(() => {
-      this.fail(new SpotwireError("DeadlineExceeded", `${this.label} got no reply within ${timeoutMs} ms`));
-    }, timeoutMs);
+    this.frame.timeLeftMs = this.expectation.timeoutMs;
+    (this.#pending = pending).add(this);
   }
 
   /** Completes a send. */
   sent(): void {
-    if (this.end()) this.resolve(undefined);
+    if (this.#end()) this.resolve(undefined);
   }
 
   answer(reply: Reply): void {
-    if (!this.end()) return;
+    if (!this.#end()) return;
     try {
       this.resolve(this.expectation?.read(reply));
     } catch (error) {
@@ -139,28 +143,27 @@ export class Call {
   }
 
   fail(error: unknown): void {
-    if (this.end()) this.reject(error);
+    if (this.#end()) this.reject(error);
   }
 
-  private get size(): number {
+  get #size(): number {
     return costOf(this.frame.payload.length);
   }
 
-  private stopWaiting(): void {
-    if (!this.waitlist) return;
-    this.tracker.env.clock.clearTimeout(this.timer);
-    this.tracker.waitingBytes -= this.size;
-    this.waitlist.remove(this);
-    this.waitlist = this.timer = undefined;
+  #stopWaiting(): void {
+    if (!this.#waitlist) return;
+    this.tracker.env.clock.clearTimeout(this.#timer);
+    this.tracker.waitingBytes -= this.#size;
+    this.#waitlist.remove(this);
+    this.#waitlist = this.#timer = undefined;
   }
 
-  private end(): boolean {
-    if (this.ended) return false;
-    this.ended = true;
-    this.stopWaiting();
-    this.tracker.env.clock.clearTimeout(this.timer);
-    this.pending?.remove(this.frame.callId);
-    this.siblings?.delete(this);
+  #end(): boolean {
+    if (this.#ended) return false;
+    this.#ended = true;
+    this.#stopWaiting();
+    this.#pending?.remove(this.frame.callId);
+    this.#siblings?.delete(this);
     if (--this.tracker.active === 0) this.tracker.env.progress.notify();
     return true;
   }

@@ -10,6 +10,23 @@ import type { RawPayload } from "./payload.js";
 import { readRawReply, readReply } from "./replies.js";
 import { isObjectTarget, targetName, type Target } from "./target.js";
 
+const methodsByContract = new WeakMap<Contract, Omit<Errand, "target">[]>();
+
+/** A client is often made for a single call, so what does not depend on its target is made once. */
+function methodsOf(contract: Contract): Omit<Errand, "target">[] {
+  let methods = methodsByContract.get(contract);
+  if (!methods) {
+    methods = Object.entries(contract.methods as Record<string, RequestMethod>).map(([packet, method]) => ({
+      packet,
+      kind: method.kind,
+      input: method.input,
+      read: (reply) => readReply(reply, packet, method.output, method),
+    }));
+    methodsByContract.set(contract, methods);
+  }
+  return methods;
+}
+
 /** Makes clients for one sender. The host and every handler's context are callers. */
 export abstract class Caller implements Clients, Sender {
   readonly #outbox: Outbox;
@@ -82,21 +99,21 @@ export abstract class Caller implements Clients, Sender {
 
   /** A plain object: a Proxy that answered to every name would look like a promise. */
   #client<M extends Methods>(
-    { methods }: Contract<M>,
+    contract: Contract<M>,
     target: Target | ((packet: string) => Target),
   ): Client<M> {
     const client: Record<string, unknown> = {};
-    for (const packet in methods) {
-      const method = methods[packet] as RequestMethod;
-      const errand: Errand = {
-        target: typeof target === "function" ? target(packet) : target,
-        packet,
-        kind: method.kind,
-        input: method.input,
-        read: (reply) => readReply(reply, packet, method.output, method),
+    for (const { packet, kind, input, read } of methodsOf(contract)) {
+      client[packet] = (payload: unknown, options?: RequestOptions) => {
+        const errand = {
+          target: typeof target === "function" ? target(packet) : target,
+          packet,
+          kind,
+          input,
+          read,
+        };
+        return this.#outbox.call(this, errand, payload, options);
       };
-      client[packet] = (payload: unknown, options?: RequestOptions) =>
-        this.#outbox.call(this, errand, payload, options);
     }
     return client as Client<M>;
   }

@@ -125,13 +125,14 @@ export class Invoker {
     this.returned(invocation, context, result);
   }
 
-  private call({ bound, delivery, target }: Invocation, context: Context, payload: unknown): unknown {
+  private call(invocation: Invocation, context: Context, payload: unknown): unknown {
+    const { bound, delivery } = invocation;
     const { packet, operation } = delivery.frame;
     if (this.interceptors.length === 0 || operation === Operation.Session)
       return bound.handle(context, payload);
     const call: InterceptedCall = {
       kind: bound.method.kind,
-      target,
+      target: invocation.target,
       packet,
       payload,
       metadata: context.metadata,

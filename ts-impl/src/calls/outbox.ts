@@ -139,14 +139,22 @@ export class Outbox {
       const frame = this.frameOf(sender, errand, payload, metadata, options?.idempotencyKey, trace);
       const expectation =
         errand.kind === "request" ? { timeoutMs: this.timeoutOf(options), read: errand.read } : undefined;
-      const submit = (onResult: (result: unknown) => void, onError: (error: unknown) => void): void => {
-        const call = new Call(this.tracker, frame, expectation, options?.signal, onResult, onError);
-        if (errand.route) errand.route(call);
-        else this.router.route(errand.target, call);
-      };
-      if (expectation || !sender.dispatch) submit(resolve, reject);
-      else resolve(sender.dispatch(() => new Promise(submit)));
+      const signal = options?.signal;
+      if (expectation || !sender.dispatch)
+        this.route(errand, new Call(this.tracker, frame, expectation, signal, resolve, reject));
+      else resolve(sender.dispatch(() => this.send(errand, frame, signal)));
     });
+  }
+
+  private send(errand: Errand, frame: OutgoingFrame, signal: AbortSignal | undefined): Promise<unknown> {
+    return new Promise((resolve, reject) =>
+      this.route(errand, new Call(this.tracker, frame, undefined, signal, resolve, reject)),
+    );
+  }
+
+  private route({ route, target }: Errand, call: Call): void {
+    if (route) route(call);
+    else this.router.route(target, call);
   }
 
   private frameOf(

@@ -1,4 +1,4 @@
-import type { Call } from "../calls/call.js";
+import { eventOf, type Call } from "../calls/call.js";
 import type { Timer } from "../core/clock.js";
 import type { Environment } from "../core/environment.js";
 import { notRun } from "../core/errors.js";
@@ -35,7 +35,7 @@ export class FanoutPublisher {
       return call.fail(notRun("Unavailable", `the publisher of "${this.channel}" is not listening yet`));
     this.pipe.send({
       type: "Multicast",
-      value: { ...call.frame, channel: this.channel, topic, sequence: ++this.sequence },
+      value: eventOf(call.frame, topic, ++this.sequence),
     });
     call.sent();
   }

@@ -21,17 +21,17 @@ export interface AttemptOwner {
 export class Attempt implements ConnectionHandler {
   connection: Connection | undefined;
   welcome: Welcome | undefined;
-  private over = false;
-  private silentBeats = 0;
-  private timer: Timer;
+  #over = false;
+  #silentBeats = 0;
+  #timer: Timer;
 
   constructor(
     private readonly clock: Clock,
     private readonly owner: AttemptOwner,
     connectMs: number,
   ) {
-    this.timer = clock.setTimeout(
-      () => this.end("loginTimeout", `no session opened within ${connectMs} ms`, true),
+    this.#timer = clock.setTimeout(
+      () => this.#end("loginTimeout", `no session opened within ${connectMs} ms`, true),
       connectMs,
     );
   }
@@ -43,7 +43,7 @@ export class Attempt implements ConnectionHandler {
   ): Promise<void> {
     try {
       const token = await getToken();
-      if (this.over) return;
+      if (this.#over) return;
       const login = packetOf({ type: "Login", value: { version: SESSION_VERSION, token } });
       (this.connection = dial(url, this)).send(login);
     } catch (error) {
@@ -52,8 +52,8 @@ export class Attempt implements ConnectionHandler {
   }
 
   packet(bytes: Uint8Array): void {
-    if (this.over) return;
-    this.silentBeats = 0;
+    if (this.#over) return;
+    this.#silentBeats = 0;
     let body: Packet["body"];
     try {
       ({ body } = Packet.decode(bytes));
@@ -62,8 +62,8 @@ export class Attempt implements ConnectionHandler {
     }
     switch (body?.type) {
       case "Welcome":
-        this.clock.clearTimeout(this.timer);
-        this.watch(Math.min((this.welcome = body.value).heartbeatMs, MAX_DELAY_MS));
+        this.clock.clearTimeout(this.#timer);
+        this.#watch(Math.min((this.welcome = body.value).heartbeatMs, MAX_DELAY_MS));
         return this.owner.opened(body.value);
       case "Reply":
         return this.owner.replied(body.value);
@@ -74,35 +74,35 @@ export class Attempt implements ConnectionHandler {
         this.connection?.send(bytes);
         return this.owner.steady();
       case "Close":
-        return this.end(reasonOf(body.value.reason), body.value.message ?? "", body.value.reconnect);
+        return this.#end(reasonOf(body.value.reason), body.value.message ?? "", body.value.reconnect);
     }
   }
 
   malformed(reason: CloseReason, message: string): void {
-    this.end(reason, message, false);
+    this.#end(reason, message, false);
   }
 
   closed(cause: string): void {
-    this.end("connectionLost", cause, true);
+    this.#end("connectionLost", cause, true);
   }
 
   close(): void {
-    if (!this.over) this.connection?.send(packetOf({ type: "Close", value: { reason: tagOf("closed") } }));
-    this.end("closed", "", false);
+    if (!this.#over) this.connection?.send(packetOf({ type: "Close", value: { reason: tagOf("closed") } }));
+    this.#end("closed", "", false);
   }
 
   /** SS-10. Counting ticks, and not time, means that a stall of this page is not blamed on the gateway. */
-  private watch(heartbeatMs: number): void {
-    this.timer = this.clock.setTimeout(() => {
-      if (this.silentBeats++ < SILENT_BEATS) this.watch(heartbeatMs);
-      else this.end("silent", "the gateway has fallen silent", true);
+  #watch(heartbeatMs: number): void {
+    this.#timer = this.clock.setTimeout(() => {
+      if (this.#silentBeats++ < SILENT_BEATS) this.#watch(heartbeatMs);
+      else this.#end("silent", "the gateway has fallen silent", true);
     }, heartbeatMs);
   }
 
-  private end(reason: CloseReason, message: string, reconnect: boolean): void {
-    if (this.over) return;
-    this.over = true;
-    this.clock.clearTimeout(this.timer);
+  #end(reason: CloseReason, message: string, reconnect: boolean): void {
+    if (this.#over) return;
+    this.#over = true;
+    this.clock.clearTimeout(this.#timer);
     if (reason === "closed" && this.welcome) this.connection?.close();
     else this.connection?.destroy();
     this.owner.ended({ reason, message }, reconnect);

@@ -47,22 +47,22 @@ export class ClientRuntime<M extends Methods, P extends Events> implements Sessi
   status: ClientStatus = { state: "connecting" };
   readonly opened: Promise<void>;
   readonly closed: Promise<Closing>;
-  private readonly urls: readonly string[];
-  private readonly timeouts: ClientTimeouts;
-  private readonly tracker: CallTracker;
-  private readonly backoff: Backoff;
-  private readonly pending = new PendingCalls();
-  private readonly waiting = new Waitlist(
+  readonly #urls: readonly string[];
+  readonly #timeouts: ClientTimeouts;
+  readonly #tracker: CallTracker;
+  readonly #backoff: Backoff;
+  readonly #pending: PendingCalls;
+  readonly #waiting = new Waitlist(
     (call) => notRun("Unavailable", `${call.label} was not sent: there is no connection`),
     undefined,
     true,
   );
-  private attempt!: Attempt;
-  private attempts = 0;
+  #attempt!: Attempt;
+  #attempts = 0;
   /** Set while a push is being validated, so that later ones wait behind it. */
-  private decoding: Promise<unknown> | undefined;
-  private onOpened!: (failure?: Promise<never>) => void;
-  private onClosed!: (closing: Closing) => void;
+  #decoding: Promise<unknown> | undefined;
+  #onOpened!: (failure?: Promise<never>) => void;
+  #onClosed!: (closing: Closing) => void;
 
   /** @param schemes - Those that `dial` knows. */
   constructor(
@@ -71,88 +71,88 @@ export class ClientRuntime<M extends Methods, P extends Events> implements Sessi
     schemes: readonly string[],
   ) {
     const { clock = pageClock, random = { fraction: Math.random }, url } = options;
-    const urls = (this.urls = [url].flat());
+    const urls = (this.#urls = [url].flat());
     const known = (each: string): boolean =>
       schemes.some((scheme) => String(each).startsWith(`${scheme}://`));
     if (urls.length === 0 || !(options.dial ?? urls.every(known)))
       throw new ConfigError([{ path: "url", message: `must begin with ${schemes.join(":// or ")}://` }]);
-    const timeouts = (this.timeouts = withDefaults(TIMEOUTS, options.timeouts));
-    this.tracker = new CallTracker({
+    const timeouts = (this.#timeouts = withDefaults(TIMEOUTS, options.timeouts));
+    this.#tracker = new CallTracker({
       clock,
       timeouts: { ...timeouts, followMs: timeouts.sendMs },
       limits: { waitingBytes: BACKLOG_BYTES },
       progress: { notify() {} },
     });
-    this.backoff = new Backoff({ clock, random, timeouts }, () => this.connect());
+    this.#pending = new PendingCalls(clock);
+    this.#backoff = new Backoff({ clock, random, timeouts }, () => this.#connect());
     this.call = this.actor();
-    this.opened = new Promise((resolve) => (this.onOpened = resolve));
+    this.opened = new Promise((resolve) => (this.#onOpened = resolve));
     // Nobody has to wait for it.
     this.opened.catch(() => {});
-    this.closed = new Promise((resolve) => (this.onClosed = resolve));
-    this.connect();
+    this.closed = new Promise((resolve) => (this.#onClosed = resolve));
+    this.#connect();
   }
 
   actor(id?: string): Client<M> {
     const entries = Object.entries(this.options.contract.methods).map(([packet, method]) => [
       packet,
-      (payload: unknown, options?: RequestOptions) => this.start(id, packet, method, payload, options),
+      (payload: unknown, options?: RequestOptions) => this.#start(id, packet, method, payload, options),
     ]);
     return Object.fromEntries(entries) as Client<M>;
   }
 
   close(): void {
-    this.attempt.close();
-    this.ended({ reason: "closed", message: "" }, false);
+    this.#attempt.close();
+    this.#ended({ reason: "closed", message: "" }, false);
   }
 
-  private connect(): void {
+  #connect(): void {
     const { token, dial = this.dial } = this.options;
-    const url = this.urls[this.attempts++ % this.urls.length]!;
+    const url = this.#urls[this.#attempts++ % this.#urls.length]!;
     const owner: AttemptOwner = {
       opened: ({ sessionId }) => {
-        this.onOpened();
-        for (const call of this.waiting) this.transmit(call);
-        this.enter({ state: "open", sessionId, url });
+        this.#onOpened();
+        for (const call of this.#waiting) this.#transmit(call);
+        this.#enter({ state: "open", sessionId, url });
       },
       // Not on opening, or a gateway that closes each session at once would be dialed at full speed.
-      steady: () => this.backoff.reset(),
-      replied: (reply) => this.pending.answer(reply),
-      pushed: (push) => this.pushed(push),
-      ended: (closing, reconnect) => this.ended(closing, reconnect && this.options.reconnect !== false),
+      steady: () => this.#backoff.reset(),
+      replied: (reply) => this.#pending.answer(reply),
+      pushed: (push) => this.#pushed(push),
+      ended: (closing, reconnect) => this.#ended(closing, reconnect && this.options.reconnect !== false),
     };
-    this.attempt = new Attempt(this.tracker.env.clock, owner, this.timeouts.connectMs);
-    void this.attempt.start(dial, url, async () => (typeof token === "function" ? token() : (token ?? "")));
+    this.#attempt = new Attempt(this.#tracker.env.clock, owner, this.#timeouts.connectMs);
+    void this.#attempt.start(dial, url, async () => (typeof token === "function" ? token() : (token ?? "")));
   }
 
   /** SS-11: what was sent is never sent again. */
-  private ended(closing: Closing, reconnect: boolean): void {
+  #ended(closing: Closing, reconnect: boolean): void {
     if (this.status.state === "closed") return;
     const cause = `the session closed (${closing.reason}${closing.message && `: ${closing.message}`})`;
-    this.pending.failAll("Unavailable", cause);
+    this.#pending.failAll("Unavailable", cause);
     if (reconnect) {
-      this.backoff.schedule();
+      this.#backoff.schedule();
     } else {
-      this.backoff.reset();
-      this.waiting.failAll("Unavailable", cause);
+      this.#backoff.reset();
+      this.#waiting.failAll("Unavailable", cause);
       const failure = Promise.reject(
         notRun(closing.reason === "unauthorized" ? "Rejected" : "Unavailable", cause),
       );
       failure.catch(() => {});
-      this.onOpened(failure);
-      this.onClosed(closing);
+      this.#onOpened(failure);
+      this.#onClosed(closing);
     }
-    this.enter({ state: reconnect ? "reconnecting" : "closed", ...closing });
+    this.#enter({ state: reconnect ? "reconnecting" : "closed", ...closing });
   }
 
-  private enter(status: ClientStatus): void {
+  #enter(status: ClientStatus): void {
     this.status = status;
-    shielded(() => this.options.onStatus?.(status), this.report);
+    shielded(() => this.options.onStatus?.(status), this.#report);
   }
 
-  private readonly report = (error: unknown): void =>
-    shielded(() => (this.options.onError ?? console.error)(error));
+  readonly #report = (error: unknown): void => shielded(() => (this.options.onError ?? console.error)(error));
 
-  private start(
+  #start(
     actor: string | undefined,
     packet: string,
     method: Method,
@@ -160,7 +160,7 @@ export class ClientRuntime<M extends Methods, P extends Events> implements Sessi
     options: RequestOptions = {},
   ): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      const { signal, metadata, timeoutMs = this.timeouts.requestMs } = options;
+      const { signal, metadata, timeoutMs = this.#timeouts.requestMs } = options;
       signal?.throwIfAborted();
       if (this.status.state === "closed")
         throw notRun("Unavailable", `the client has closed (${this.status.reason})`);
@@ -183,23 +183,23 @@ export class ClientRuntime<M extends Methods, P extends Events> implements Sessi
           : undefined;
       // A Call reads none of the fields that only a mesh has.
       const call = new Call(
-        this.tracker,
+        this.#tracker,
         frame as Partial<OutgoingFrame> as OutgoingFrame,
         expectation,
         signal,
         resolve,
         reject,
       );
-      if (this.status.state === "open") this.transmit(call);
-      else call.wait(this.waiting);
+      if (this.status.state === "open") this.#transmit(call);
+      else call.wait(this.#waiting);
     });
   }
 
   /** A packet that the gateway would close the session for costs only its call. */
-  private transmit(call: Call): void {
+  #transmit(call: Call): void {
     const { frame } = call;
-    const connection = this.attempt.connection!;
-    const { packetBytes } = this.attempt.welcome!;
+    const connection = this.#attempt.connection!;
+    const { packetBytes } = this.#attempt.welcome!;
     try {
       const { length } = packetOf({
         type: "ClientCall",
@@ -215,12 +215,12 @@ export class ClientRuntime<M extends Methods, P extends Events> implements Sessi
     } catch (error) {
       return call.fail(error);
     }
-    call.accept(this.pending);
+    call.accept(this.#pending);
     connection.send(packetOf({ type: "ClientCall", value: frame }));
   }
 
   /** A push that the contract lacks is from a newer server, and is passed over. */
-  private pushed(push: Push): void {
+  #pushed(push: Push): void {
     const { pushes, on } = this.options;
     const { packet } = push;
     const handle =
@@ -229,13 +229,13 @@ export class ClientRuntime<M extends Methods, P extends Events> implements Sessi
       (on?.[packet] as ((payload: unknown) => unknown) | undefined);
     if (!handle) return;
     const decode = (): unknown => decodePayload(pushes.methods[packet]!.input, push, packet, true);
-    const deliver = (payload: unknown): void => shielded(() => handle.call(on, payload), this.report);
+    const deliver = (payload: unknown): void => shielded(() => handle.call(on, payload), this.#report);
     shielded(() => {
-      const payload = this.decoding ? this.decoding.then(decode) : decode();
+      const payload = this.#decoding ? this.#decoding.then(decode) : decode();
       if (!(payload instanceof Promise)) return deliver(payload);
-      const done: Promise<unknown> = (this.decoding = payload.then(deliver, this.report).then(() => {
-        if (this.decoding === done) this.decoding = undefined;
+      const done: Promise<unknown> = (this.#decoding = payload.then(deliver, this.#report).then(() => {
+        if (this.#decoding === done) this.#decoding = undefined;
       }));
-    }, this.report);
+    }, this.#report);
   }
 }

@@ -149,9 +149,9 @@ export class MeshPart extends NodePart implements Mesh {
   private get listed(): NodeInfo[] {
     const { mesh, info: own } = this.node;
     const listings = this.automatic ? this.wiring.location!.registry.list("node", mesh) : [];
-    return listings
-      .map(({ info }) => info)
-      .filter((info) => isOpen(info) && info.endpoint !== own.endpoint && !needsNoLink(own, info));
+    return listings.filter(
+      (info) => isOpen(info) && info.endpoint !== own.endpoint && !needsNoLink(own, info),
+    );
   }
 
   connect(peer: string | PeerConfig): void {

@@ -2,13 +2,7 @@ import type { Timer } from "../core/clock.js";
 import type { Environment } from "../core/environment.js";
 import { NodeInfo } from "../wire/generated/handshake.js";
 import type { Lease, Recovery, Tenant, Write } from "./lease.js";
-import type { DescriptorKey, StoreConnection, Usage } from "./store.js";
-
-/** A live descriptor. */
-export interface Listing {
-  readonly info: NodeInfo;
-  readonly usage: Usage;
-}
+import type { DescriptorKey, NodeAddress, StoreConnection, Usage } from "./store.js";
 
 /** One of this host's own descriptors. */
 interface Registration {
@@ -22,7 +16,9 @@ interface Registration {
 
 /** The descriptors in the store: it keeps this host's own up to date, and reads everyone's (spec/discovery.md). */
 export class Registry implements Tenant {
-  private listings = new Map<string, Listing[]>();
+  private listings = new Map<string, NodeInfo[]>();
+  /** By mesh, and then by RID. */
+  private usages = new Map<string, Map<string, Usage>>();
   private readonly registrations: Registration[] = [];
   private readonly watchers = new Set<() => void>();
   private reading: Promise<void> | undefined;
@@ -38,9 +34,14 @@ export class Registry implements Tenant {
     lease.add(this);
   }
 
-  /** As of the last reading. */
-  list(kind: DescriptorKey["kind"], scope: string): readonly Listing[] {
+  /** The live descriptors, as of the last reading. */
+  list(kind: DescriptorKey["kind"], scope: string): readonly NodeInfo[] {
     return this.listings.get(`${kind} ${scope}`) ?? [];
+  }
+
+  /** What a node held at the last reading. */
+  usageOf({ mesh, rid }: NodeAddress): Usage | undefined {
+    return this.usages.get(mesh)?.get(rid);
   }
 
   /** Calls back after each reading. */
@@ -95,8 +96,12 @@ export class Registry implements Tenant {
         .catch(() => undefined);
       if (!directory) break;
       this.listings = new Map();
-      for (const { kind, scope, body, usage } of directory.descriptors)
-        this.note(`${kind} ${scope}`, body, usage);
+      this.usages = new Map();
+      for (const { kind, scope, rid, body, usage } of directory.descriptors) {
+        this.note(`${kind} ${scope}`, body);
+        if (kind === "node")
+          this.usages.set(scope, (this.usages.get(scope) ?? new Map<string, Usage>()).set(rid, usage));
+      }
       this.restoreMissing();
       for (const watcher of this.watchers) watcher();
       this.env.progress.notify();
@@ -117,14 +122,14 @@ export class Registry implements Tenant {
   private restoreMissing(): void {
     for (const registration of this.lease.valid ? this.registrations : []) {
       const { kind, scope, rid } = registration.key;
-      if (!this.list(kind, scope).some(({ info }) => info.rid === rid)) void this.rewrite(registration);
+      if (!this.list(kind, scope).some((info) => info.rid === rid)) void this.rewrite(registration);
     }
   }
 
-  private note(key: string, body: Uint8Array, usage: Usage): void {
+  private note(key: string, body: Uint8Array): void {
     try {
       const listings = this.listings.get(key) ?? [];
-      listings.push({ info: NodeInfo.decode(body), usage });
+      listings.push(NodeInfo.decode(body));
       this.listings.set(key, listings);
     } catch (err) {
       this.env.monitor.log.warn({ err, descriptor: key }, "passed over a descriptor that does not decode");

@@ -44,10 +44,7 @@ export class Discovery {
     const { kind, scope, intents, dials } = this.following;
     const wanted = new Map<string, Destination>();
     const reported = new Set<string>();
-    const open = this.registry
-      .list(kind, scope)
-      .map(({ info }) => info)
-      .filter(isOpen);
+    const open = this.registry.list(kind, scope).filter(isOpen);
     for (const info of open.filter(dials)) {
       const obstacle = this.obstacle(info);
       if (obstacle) {

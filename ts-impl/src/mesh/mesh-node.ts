@@ -151,6 +151,7 @@ export class MeshNode implements LinkHost, PeerOwner {
     for (const link of this.links) link.close(`${this.info.rid} is shutting down`);
     await this.env.progress.until(() => this.links.size === 0, timeoutMs);
     for (const link of this.links) link.release();
+    this.local.failCalls("ShuttingDown", "the host has stopped");
     for (const timer of this.missing.values()) this.env.clock.clearTimeout(timer);
     await this.listener?.close();
   }

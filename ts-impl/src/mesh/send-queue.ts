@@ -1,4 +1,4 @@
-import { costOf, type Call } from "../calls/call.js";
+import { costOf, eventOf, type Call } from "../calls/call.js";
 import { PendingCalls } from "../calls/pending-calls.js";
 import { Waitlist } from "../calls/waitlist.js";
 import type { Timer } from "../core/clock.js";
@@ -20,7 +20,7 @@ function keyOf({ kind, target }: { kind: number; target: string }): string {
 
 /** The way out to one peer. A call leaves when there is credit and its target is not paused, and waits in order until then. */
 export class SendQueue {
-  readonly pending = new PendingCalls();
+  readonly pending: PendingCalls;
   readonly credit: Balance;
   private readonly waiting: Waitlist;
   private readonly paused = new Map<string, PausedTarget>();
@@ -32,6 +32,7 @@ export class SendQueue {
     private readonly rid: string,
     windowBytes: number,
   ) {
+    this.pending = new PendingCalls(env.clock);
     this.credit = new Balance(windowBytes);
     this.waiting = this.waitlist(`${rid} gave no credit`);
   }
@@ -116,7 +117,7 @@ export class SendQueue {
     const { frame, event } = call;
     call.accept(this.pending);
     const body: Traffic = event
-      ? { type: "Multicast", value: { ...frame, ...event, channel: frame.target } }
+      ? { type: "Multicast", value: eventOf(frame, event.topic, event.sequence) }
       : { type: "Routed", value: frame };
     const length = this.send(body);
     if (frame.kind !== TargetKind.Control) this.credit.spend(costOf(length));

@@ -31,7 +31,7 @@ export async function claim(
   const result = await location.lease.write((writer) => {
     // A claim that landed under a lease that has since been lost is void, and must not be mistaken for this one.
     if (tokenLease !== writer.lease) [token, tokenLease] = [newToken(type), writer.lease];
-    return location.store.claim(writer, { ...details, token });
+    return location.store.claim(writer, { token, ...details });
   });
   return { result, token };
 }

@@ -80,7 +80,13 @@ export class LiveObject {
 
   get ref(): ObjectRef {
     const { mesh, info } = this.home.node;
-    return Object.freeze({ ...this.member, generation: this.generation, mesh, rid: info.rid });
+    return Object.freeze({
+      id: this.slot.id,
+      type: this.type.name,
+      generation: this.generation,
+      mesh,
+      rid: info.rid,
+    });
   }
 
   rememberArguments({ format, payload }: Carrier): void {

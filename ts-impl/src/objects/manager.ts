@@ -70,7 +70,7 @@ abstract class Manager implements ObjectManager {
       // An owner that is still creating or closing answers when that is over.
       const placed =
         (owner && (await ask(owner))) ??
-        (await router.placement.place({ ...target, mesh: options?.mesh }, ask));
+        (await router.placement.place({ mesh: options?.mesh, ...target }, ask));
       if (placed.outcome === PlacedOutcome.Elsewhere) continue;
       const { generation = "", mesh = "", rid = "" } = placed;
       return {

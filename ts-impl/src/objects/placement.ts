@@ -77,10 +77,7 @@ export class Placement {
         `no node takes a new "${wanted.type}": it must list the type, be Serving and have a placement weight above 0`,
       );
     }
-    let failure = notRun(
-      "CapacityExceeded",
-      `every node that hosts "${wanted.type}" is at its limit of objects or of pending activations`,
-    );
+    let failure: SpotwireError | undefined;
     for (const candidate of this.inOrder(wanted, candidates)) {
       try {
         const result = await ask(candidate);
@@ -92,7 +89,13 @@ export class Placement {
         failure = error;
       }
     }
-    throw failure;
+    throw (
+      failure ??
+      notRun(
+        "CapacityExceeded",
+        `every node that hosts "${wanted.type}" is at its limit of objects or of pending activations`,
+      )
+    );
   }
 
   private candidates({ kind, type, mesh: only }: Wanted): Candidate[] {
@@ -109,10 +112,10 @@ export class Placement {
 
   /** PL-5: by weight among those with room. If that one has none after all, the rest follow in a weighted draw. */
   private *inOrder({ kind, type, mesh }: Wanted, candidates: Candidate[]): Generator<Candidate> {
-    const usageOf = (candidate: Candidate): Usage | undefined =>
-      this.registry.list("node", candidate.mesh).find(({ info }) => info.rid === candidate.rid)?.usage;
     const weightOf = ({ peer }: Candidate): number => peer.info.placement!.weight;
-    const roomy = new Set(candidates.filter((candidate) => seemsToHaveRoom(candidate, usageOf(candidate))));
+    const roomy = new Set(
+      candidates.filter((candidate) => seemsToHaveRoom(candidate, this.registry.usageOf(candidate))),
+    );
 
     const key = JSON.stringify([kind, type, mesh]);
     const selector = this.selectors.get(key) ?? new RoundRobin<Peer>();

@@ -38,9 +38,7 @@ export class Targets {
   private loadOf(peer: Peer): number {
     const { node, location } = this.home;
     if (!this.loads.has(peer)) {
-      const usage = location.registry
-        .list("node", node.mesh)
-        .find(({ info }) => info.rid === peer.rid)?.usage;
+      const usage = location.registry.usageOf({ mesh: node.mesh, rid: peer.rid });
       this.loads.set(peer, (usage?.actors ?? 0) + (usage?.spots ?? 0));
     }
     return this.loads.get(peer)!;

@@ -175,7 +175,10 @@ export class PacketTurn implements Job, Invocation {
     this.observation?.end(codeOf(outcome));
     if (callId === 0 && outcome.failure) session.refused(packet, outcome.failure);
     if (this.token === "spent") return;
-    const excess = session.outlet.write(packetOf({ type: "Reply", value: { ...outcome, callId } }));
+    const { format, payload, failure } = outcome;
+    const excess = session.outlet.write(
+      packetOf({ type: "Reply", value: { callId, format, payload, failure } }),
+    );
     if (excess) this.answer(failed("CapacityExceeded", excess));
     else this.spend();
   }

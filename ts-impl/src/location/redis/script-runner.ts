@@ -86,6 +86,12 @@ export class ScriptRunner {
     this.#sent.add(run);
     this.#loaded.add(run.script);
     const { text, sha } = run.script;
+    // What is sent in one stretch of work goes in one write.
+    const { stream } = client;
+    if (!stream.writableCorked) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
     client.callBuffer(whole ? "eval" : "evalsha", [whole ? text : sha, ...run.args]).then(
       (reply) => this.#succeed(run, reply as Reply),
       ({ message, name }: Error) => {
