@@ -180,7 +180,15 @@ describe("the benchmark", () => {
     const figures = JSON.parse(stdout);
     expect(svg).to.include(`>${figures["request-64"].spotwire.toLocaleString("en-US")}<`);
     expect(figures).to.have.all.keys("request-64");
-    expect(figures["request-64"]).to.have.all.keys("spotwire", "moleculer", "nats", "grpc", "zeromq");
+    expect(figures["request-64"]).to.have.all.keys(
+      "spotwire",
+      "moleculer",
+      "nats",
+      "grpc",
+      "zeromq",
+      "spotwire-flatbuffers",
+      "nats-protobuf",
+    );
     for (const figure of Object.values(figures["request-64"])) expect(figure).to.be.above(0);
   });
 

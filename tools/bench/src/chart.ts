@@ -9,9 +9,9 @@ const PANEL = 420;
 const GAP = 32;
 const HEAD = 48;
 const ROW = 24;
-const LABEL = 116;
+const LABEL = 148;
 /** The longest bar, which leaves room for its figure. */
-const BAR = 230;
+const BAR = 200;
 
 // It has a background of its own, since a page's theme need not be the one that the system prefers.
 const STYLE = `
@@ -33,6 +33,8 @@ const NAMES: Record<string, string> = {
   "spotwire-json": "Spotwire, JSON",
   moleculer: "Moleculer",
   nats: "NATS",
+  "spotwire-flatbuffers": "Spotwire, FlatBuffers",
+  "nats-protobuf": "NATS, protobuf",
   grpc: "gRPC",
   zeromq: "bare ZeroMQ",
 };

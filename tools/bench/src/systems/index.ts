@@ -4,11 +4,12 @@ import type { Client, Driver, Handlers } from "./driver.js";
 /** Loaded on demand, so that a process holds no library but the one that it measures. */
 const drivers = {
   spotwire: async () => (await import("./spotwire.js")).plain,
-  generated: async () => (await import("./spotwire.js")).generated(),
+  "spotwire-flatbuffers": async () => (await import("./spotwire.js")).generated(),
   curve: async () => (await import("./spotwire.js")).curve,
   moleculer: async () => (await import("./moleculer.js")).moleculer("JSON"),
   "moleculer-cbor": async () => (await import("./moleculer.js")).moleculer("CBOR"),
-  nats: async () => (await import("./nats.js")).nats,
+  nats: async () => (await import("./nats.js")).nats("json"),
+  "nats-protobuf": async () => (await import("./nats.js")).nats("protobuf"),
   grpc: async () => (await import("./grpc.js")).grpc(1),
   "grpc-pool": async () => (await import("./grpc.js")).grpc(16),
   zeromq: async () => (await import("./zeromq.js")).batched,
@@ -17,7 +18,11 @@ const drivers = {
 
 export type DriverName = keyof typeof drivers;
 
-const programs: Partial<Record<DriverName, string[]>> = { nats: ["nats-server"], generated: ["flatc"] };
+const programs: Partial<Record<DriverName, string[]>> = {
+  nats: ["nats-server"],
+  "nats-protobuf": ["nats-server"],
+  "spotwire-flatbuffers": ["flatc"],
+};
 
 /** The two sides of a job that any driver can carry. */
 export interface Exchange<Result extends Reading = Reading> {

@@ -1,11 +1,16 @@
-import { connect, type Msg, type NatsConnection } from "nats";
+import { connect, JSONCodec, type Msg, type NatsConnection } from "nats";
 import type { Message } from "../message.js";
 import { startProgram } from "../programs.js";
 import { LOOPBACK, type Driver } from "./driver.js";
 import { decode, encode } from "./protobuf.js";
 
-/** NATS carries any bytes, and protobuf costs less than its own JSON codec at every size. */
-const read = ({ data }: Msg): Message => decode(Buffer.from(data.buffer, data.byteOffset, data.length));
+const codecs = {
+  json: JSONCodec<Message>(),
+  protobuf: {
+    encode,
+    decode: (data: Uint8Array) => decode(Buffer.from(data.buffer, data.byteOffset, data.length)),
+  },
+};
 
 /** The default of one second would fail a run on a busy machine. */
 const REQUEST_OPTIONS = { timeout: 30_000 };
@@ -20,7 +25,7 @@ async function startBroker(): Promise<string> {
 const open = (servers: string): Promise<NatsConnection> =>
   connect({ servers, noAsyncTraces: true, reconnect: false });
 
-export const nats: Driver<string> = {
+export const nats = (codec: keyof typeof codecs): Driver<string> => ({
   async serve({ request, send }) {
     const address = await startBroker();
     const connection = await open(address);
@@ -33,17 +38,20 @@ export const nats: Driver<string> = {
         },
       });
     };
-    on("request", (delivery) => delivery.respond(encode(request(read(delivery)))));
-    on("send", (delivery) => send(read(delivery)));
+    const payload = codecs[codec];
+    on("request", (delivery) => delivery.respond(payload.encode(request(payload.decode(delivery.data)))));
+    on("send", (delivery) => send(payload.decode(delivery.data)));
     await connection.flush();
     return address;
   },
 
   async connect(address) {
     const connection = await open(address);
+    const payload = codecs[codec];
     return {
-      request: async (message) => read(await connection.request("request", encode(message), REQUEST_OPTIONS)),
-      send: (message) => connection.publish("send", encode(message)),
+      request: async (message) =>
+        payload.decode((await connection.request("request", payload.encode(message), REQUEST_OPTIONS)).data),
+      send: (message) => connection.publish("send", payload.encode(message)),
     };
   },
-};
+});

@@ -5,6 +5,8 @@ import { inFlight } from "../trials.js";
 import type { Workload } from "../workload.js";
 
 export const SYSTEMS = ["spotwire", "moleculer", "nats", "grpc", "zeromq"] as const;
+/** The two systems that carry any payload, with a binary codec in place of JSON. */
+export const BINARY = ["spotwire-flatbuffers", "nats-protobuf"] as const;
 
 /** Each call makes the next request, and checks that it comes back as it went. */
 export function echo({ request }: Client, text?: string): () => Promise<void> {
@@ -26,7 +28,7 @@ export function echoes(calls: number, text?: string): Exchange<number> {
 export const smallRequests = (calls: number): Workload => ({
   summary: `70-byte requests, ${calls} in flight`,
   unit: "calls/s",
-  systems: overEach(SYSTEMS, echoes(calls)),
+  systems: overEach([...SYSTEMS, ...BINARY], echoes(calls)),
 });
 
 const large = echoes(16, Buffer.alloc(64 * 1024, "move ").toString());
@@ -36,10 +38,10 @@ export const largeRequests: Workload = {
   summary: "64 KiB requests and replies, 16 in flight",
   unit: "calls/s",
   systems: {
-    spotwire: over("generated", large),
+    spotwire: over("spotwire-flatbuffers", large),
     "spotwire-json": over("spotwire", large),
     moleculer: over("moleculer-cbor", large),
-    nats: over("nats", large),
+    nats: over("nats-protobuf", large),
     grpc: over("grpc-pool", large),
     zeromq: over("zeromq-protobuf", large),
   },

@@ -2,6 +2,7 @@ import { expectSame, message } from "../message.js";
 import { overEach, type Exchange } from "../systems/index.js";
 import { inFlight } from "../trials.js";
 import type { Workload } from "../workload.js";
+import { BINARY } from "./request.js";
 
 // Not every system holds a fast sender back, so each burst ends in a request that the server answers
 // with the message it expects next. That bounds the backlog, and a burst counts only once the
@@ -40,5 +41,5 @@ export const bursts: Exchange = {
 export const send: Workload = {
   summary: "70-byte one-way messages, counted at the handler",
   unit: "messages/s",
-  systems: overEach(["spotwire", "moleculer", "nats", "zeromq"], bursts),
+  systems: overEach(["spotwire", "moleculer", "nats", "zeromq", ...BINARY], bursts),
 };
