@@ -12,17 +12,22 @@ export class LocalLink implements PeerLink {
   /** Frames that were sent and have yet to come back. */
   inFlight = 0;
   private readonly pipe: FramePipe;
+  private readonly batches: Uint8Array[] = [];
+  private scheduled = false;
 
-  constructor(env: Environment, receive: (body: Traffic, length: number) => void) {
-    const { clock, progress } = env;
+  constructor(
+    private readonly env: Environment,
+    receive: (body: Traffic, length: number) => void,
+  ) {
     const impossible = (message: string): void => this.abort({ message });
+    // It is flushed here, so that a frame leaves and comes back in one round of the event loop.
     this.pipe = new FramePipe(
-      clock,
-      (handler) => ({ send: (batch) => clock.defer(() => handler.message(batch)), close() {} }),
+      { defer() {} },
+      () => ({ send: (batch) => void this.batches.push(batch), close() {} }),
       {
         frame: (body, length) => {
           receive(body as Traffic, length);
-          if (--this.inFlight === 0) progress.notify();
+          if (--this.inFlight === 0) env.progress.notify();
         },
         malformed: impossible,
         closed: impossible,
@@ -33,8 +38,16 @@ export class LocalLink implements PeerLink {
   send(body: Traffic): number {
     const length = this.pipe.send(body);
     this.inFlight++;
+    if (!this.scheduled) this.env.clock.defer(this.comeBack);
+    this.scheduled = true;
     return length;
   }
+
+  private readonly comeBack = (): void => {
+    this.scheduled = false;
+    this.pipe.flush();
+    for (const batch of this.batches.splice(0)) this.pipe.message(batch);
+  };
 
   abort({ message }: { message: string }): void {
     throw new Error(`a node broke the protocol towards itself: ${message}`);

@@ -30,7 +30,7 @@ export class FramePipe implements PipeHandler {
   private open = true;
 
   constructor(
-    private readonly clock: Clock,
+    private readonly clock: Pick<Clock, "defer">,
     connect: (handler: PipeHandler) => Pipe,
     /** It changes when an accepted connection has said which link it belongs to. */
     public handler: FrameHandler,
@@ -89,7 +89,7 @@ export class FramePipe implements PipeHandler {
     this.flush();
   };
 
-  private flush(): void {
+  flush(): void {
     this.frames = 0;
     if (this.open && this.writer.length > 0) this.pipe.send(this.writer.take());
   }
