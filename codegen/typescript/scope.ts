@@ -12,7 +12,7 @@ export interface Exported {
 }
 
 /** The names that a file's module exports. They depend on no other file, so neither does its output. */
-export function exportsOf(file: SchemaFile): Map<Declaration, Exported> {
+function exportsOf(file: SchemaFile): Map<Declaration, Exported> {
   const root = file.root?.table;
   const all = [...new Set([...(root ? [root] : []), ...file.declarations])];
   const uses = new Map<string, number>();

@@ -8,7 +8,7 @@ import { runCase, type Failure } from "./run-case.js";
 import { RunRedis } from "./store/redis.js";
 
 export const REFERENCE = [process.execPath, packagePath("dist/conformance/adapters/typescript/main.js")];
-export const DEFAULT_TIMEOUT_MS = 6000;
+const DEFAULT_TIMEOUT_MS = 6000;
 /** An adapter that exits is started again this often, so that one crash does not hide every later result. */
 const MAX_RESTARTS = 3;
 /** After this many timeouts in a row, the rest would only take long to say the same. */

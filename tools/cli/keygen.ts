@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { Option, type Command } from "commander";
 import { nameFault } from "../../ts-impl/src/core/names.js";
 import type { TrustProfile } from "../../ts-impl/src/transport/trust.js";
@@ -12,24 +12,6 @@ function save(file: string, profile: TrustProfile): void {
   writeFileSync(file, `${textOf(profile)}\n`, { flag: "wx", mode: 0o600 });
 }
 
-async function load(file: string): Promise<TrustProfile> {
-  const { Faults } = await import("../../ts-impl/src/host/faults.js");
-  const { checkTrust } = await import("../../ts-impl/src/host/check-network.js");
-  const text = new TextDecoder().decode(readFileSync(file));
-  let trust: TrustProfile;
-  try {
-    trust = JSON.parse(text) as TrustProfile;
-  } catch {
-    // The parser's own message quotes the text, which has a secret in it.
-    throw new Error(`${file} is not JSON`);
-  }
-  const faults = new Faults();
-  faults.checkShape(`${file}: trust`, trust, "trust");
-  checkTrust(faults, `${file}: trust`, trust);
-  faults.throwIfAny();
-  return trust;
-}
-
 async function create(name: string, out: string | undefined): Promise<void> {
   const fault = nameFault(name);
   if (fault) throw new Error(`--name ${fault}`);
@@ -41,7 +23,8 @@ async function create(name: string, out: string | undefined): Promise<void> {
 
 async function rotate(files: string[]): Promise<void> {
   const { rotationSteps } = await import("../../ts-impl/src/transport/trust.js");
-  const profiles = await Promise.all(files.map(load));
+  const { readTrustFile } = await import("./trust-file.js");
+  const profiles = await Promise.all(files.map(readTrustFile));
   const plans = rotationSteps(profiles).map((steps, index) =>
     steps.map((profile, step) => ({
       file: `${files[index]!.replace(/\.json$/, "")}.${step + 1}.json`,

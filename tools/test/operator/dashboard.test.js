@@ -5,10 +5,11 @@ import { contract, defineActor, serve } from "spotwire";
 import { serveDashboard } from "#tools/operator/dashboard/server.js";
 import { search } from "#tools/operator/search.js";
 import { readStatus } from "#tools/operator/status.js";
+import { launchChromium } from "../../../ts-impl/test/support/chromium.js";
 import { afterTest, failureOf, range, ridOf, until } from "../../../ts-impl/test/support/hosts.js";
 import { writeCrowd } from "./crowd.js";
 import { Order, Player, Room } from "./game.js";
-import { deployment, launchChromium } from "./support.js";
+import { deployment } from "./support.js";
 
 /** Set it to a folder, to look at the pages. */
 const SCREENSHOTS = process.env.SPOTWIRE_SCREENSHOTS;

@@ -1,10 +1,9 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Redis } from "ioredis";
-import { chromium } from "playwright-core";
 import { initRedisStore, redisStore } from "spotwire/redis";
 import { ReadConnection } from "#tools/operator/store/connection.js";
 import { packagePath } from "#tools/package-root.js";
@@ -84,13 +83,4 @@ export async function deployment() {
       return /http:\S+/.exec(run.stdout)?.[0] ?? Promise.reject(new Error(run.stderr));
     },
   };
-}
-
-export function launchChromium() {
-  return chromium.launch({
-    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-    args: ["gpu", "quic", "background-networking", "component-update", "sync"].map(
-      (name) => `--disable-${name}`,
-    ),
-  });
 }

@@ -52,9 +52,11 @@ export interface ClientOptions<M extends Methods, P extends Events> {
   /** Hears of a push that does not fit its contract, and of what a callback throws. The default is `console.error`. */
   readonly onError?: ((error: unknown) => void) | undefined;
   readonly timeouts?: Partial<ClientTimeouts> | undefined;
-  /** These three stand in for the network, time and chance, as in a test. */
+  /** Makes the connections, for a platform with no `WebSocket`. */
   readonly dial?: Dial | undefined;
+  /** @internal For `spotwire/testing`. */
   readonly clock?: Clock | undefined;
+  /** @internal For `spotwire/testing`. */
   readonly random?: { fraction(): number } | undefined;
 }
 

@@ -1,7 +1,7 @@
 import { utf8Length } from "./utf8.js";
 
 /** FR-9: the limit on ids, names and topics. */
-export const MAX_NAME_BYTES = 255;
+const MAX_NAME_BYTES = 255;
 
 /** Says what is wrong with an id, a name or a topic, if anything. */
 export function nameFault(name: unknown): string | undefined {

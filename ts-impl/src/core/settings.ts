@@ -140,7 +140,7 @@ export const DEFAULT_SESSION_LIMITS: Readonly<SessionLimits> = {
 /** Long enough to reload a page, or to go from Wi-Fi to a mobile network. */
 export const DEFAULT_GRACE_MS = 30_000;
 export const DEFAULT_WEIGHT = 100;
-export const MAX_WEIGHT = 10_000;
+const MAX_WEIGHT = 10_000;
 export const DEFAULT_PENDING_ACTIVATIONS = 128;
 export const DEFAULT_RID_PREFIX = "node";
 /** SE-1: loopback, on any free port. */

@@ -6,7 +6,7 @@ import { routeOf } from "./slot.js";
 import { destroyFault } from "./turn-context.js";
 
 /** Waits for what is queued, and for turns that have yielded. It then runs the action, on a turn of its own. */
-export async function whenQuiet<Result>(object: LiveObject, action: () => Result): Promise<Result> {
+async function whenQuiet<Result>(object: LiveObject, action: () => Result): Promise<Result> {
   const { progress, timeouts } = object.home.env;
   for (;;) {
     const quiet = await runHook(object, "end", () => object.yielded === 0 && { result: action() });

@@ -1,29 +1,19 @@
 import { expect } from "chai";
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
-import { chromium } from "playwright-core";
 import { connect } from "spotwire/client";
 import { packagePath } from "#tools/package-root.js";
 import { startArena } from "../../../dist/ts-impl/examples/arena/arena.js";
 import { Game, GameEvents } from "../../../dist/ts-impl/examples/arena/generated/arena.js";
+import { launchChromium } from "../support/chromium.js";
 import { afterTest, until } from "../support/hosts.js";
 
 /** Set it to a folder, to look at what the players saw. */
 const SCREENSHOTS = process.env.SPOTWIRE_SCREENSHOTS;
 
 async function launch() {
-  const browser = await chromium.launch({
-    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-    args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--no-first-run",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-    ],
-  });
+  const browser = await launchChromium();
   afterTest(() => browser.close());
   return browser;
 }

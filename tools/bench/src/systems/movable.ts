@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { contract, defineActor, request, state, type DrainResult, type Host } from "spotwire";
 import { times } from "../trials.js";
 
-export const Keeper = contract("keeper", { count: request<void, number>() });
+const Keeper = contract("keeper", { count: request<void, number>() });
 
 /** An Actor with 1 KiB of state, which each call changes. */
 export const keeper = (durable: boolean): ReturnType<typeof defineActor> =>

@@ -16,7 +16,7 @@ import { collectedMemory } from "../memory.js";
 import { message, type Message } from "../message.js";
 import { LOOPBACK } from "./driver.js";
 
-export const ROOM_SIZE = 10;
+const ROOM_SIZE = 10;
 
 /** One client, in its room. */
 export interface Seat {
