@@ -10,14 +10,12 @@ import { abandon, dismantle } from "../objects/ending.js";
 import type { Home } from "../objects/home.js";
 import { Abandoned, logFailure, notify, traceOnly } from "../objects/hook-turn.js";
 import { admit, tellJoinEnded } from "../objects/join.js";
-import { Letter } from "../objects/letter.js";
 import type { LiveObject } from "../objects/live-object.js";
 import { enter } from "../objects/membership.js";
 import type { ObjectType } from "../objects/object-type.js";
-import type { Hold, Slot } from "../objects/slot.js";
 import { reads, versionsOf } from "../objects/state.js";
 import { HostState } from "../wire/generated/handshake.js";
-import { Operation, TargetKind } from "../wire/generated/message.js";
+import { TargetKind } from "../wire/generated/message.js";
 import {
   Cargo,
   Flush,
@@ -27,15 +25,12 @@ import {
   type Offered,
 } from "../wire/generated/relocation.js";
 import { unpack } from "./cargo.js";
+import { awaitFlush, type Held } from "./flush.js";
 
-interface Place {
+interface Place extends Held {
   readonly offered: Offered;
   readonly type: ObjectType;
-  readonly slot: Slot;
-  readonly hold: Hold;
   readonly token: string;
-  /** RL-12: how many Markers it waits for before it takes new messages. */
-  markers: number;
 }
 
 /** The target's side of one move, from its Offer until the unit is at work here or the move is given up. */
@@ -162,7 +157,7 @@ export class Arrival {
       given() || !this.last
         ? refused("Unavailable", "the move has been given up")
         : await this.restore(answer);
-    if (!refusal) return this.awaitFlush();
+    if (!refusal) return awaitFlush(env, this.source, this.offer.moveId, this.places);
 
     for (const { slot } of this.places) if (slot.object) abandon(slot.object);
     const { move } = this;
@@ -277,39 +272,6 @@ export class Arrival {
       open(object);
       // RL-9: a turn ends with a save, and this one comes before any message's.
       if (object.durable) void notify(object, "save", () => {});
-    }
-  }
-
-  /** RL-12: what the source had for the unit runs before anything that came here directly. */
-  private async awaitFlush(): Promise<void> {
-    const { progress, timeouts } = this.home.env;
-    const flushesIn = ({ hold }: Place): Flush[] =>
-      hold.parked.flatMap((parked) => this.flushOf(parked) ?? []);
-    await progress.until(
-      () => this.source.gone || this.places.every((place) => flushesIn(place).length >= place.markers),
-      timeouts.handshakeMs,
-    );
-    for (const place of this.places) {
-      const { hold, slot } = place;
-      const heard = flushesIn(place).flatMap((flush) => flush.heard ?? []);
-      if (slot.object && heard.length > 0)
-        slot.object.heard = new Map(heard.map(({ rid, sequence }) => [rid, sequence]));
-      const forwarded = (parked: Hold["parked"][number]): boolean =>
-        parked instanceof Letter && parked.delivery.frame.hops > 0;
-      // The sort is stable.
-      hold.parked.sort((left, right) => Number(forwarded(right)) - Number(forwarded(left)));
-    }
-  }
-
-  private flushOf(parked: Hold["parked"][number]): Flush | undefined {
-    const frame = parked instanceof Letter ? parked.delivery.frame : undefined;
-    if (frame?.operation !== Operation.Marker || !frame.payload?.length) return undefined;
-    try {
-      const flush = Flush.decode(frame.payload);
-      return flush.moveId === this.offer.moveId ? flush : undefined;
-    } catch {
-      // It is then a Marker like any other.
-      return undefined;
     }
   }
 }

@@ -4,22 +4,20 @@ import { bindHandlers, type BoundMethod, type BoundMethods } from "../calls/hand
 import type { Invocation } from "../calls/invoker.js";
 import type { Errand, SendOptions } from "../calls/outbox.js";
 import { codeOf, failed, refused, type Outcome } from "../calls/outcome.js";
-import { encodeArgument, rawPayloadOf, type RawPayload } from "../calls/payload.js";
-import { readRawReply } from "../calls/replies.js";
+import { encodeArgument } from "../calls/payload.js";
 import type { Target } from "../calls/target.js";
 import { packetOf } from "../client/packets.js";
 import type { Codec } from "../contract/codec.js";
 import type { Timer } from "../core/clock.js";
-import { notRun, SpotwireError } from "../core/errors.js";
+import { notRun } from "../core/errors.js";
 import { nameFault } from "../core/names.js";
 import type { Observation } from "../core/telemetry.js";
 import type { Job } from "../execution/job-list.js";
-import { FORMAT_TAGS } from "../wire/enums.js";
 import { Operation, TargetKind, type Routed } from "../wire/generated/message.js";
 import type { ClientCall } from "../wire/generated/session.js";
-import type { Binding } from "./binding.js";
 import { SessionHookContext } from "./contexts.js";
 import { watched } from "./pushes.js";
+import { relayPacket } from "./relay.js";
 import {
   DEFERRED,
   type BoundActor,
@@ -50,10 +48,6 @@ export function bindSessionHandlers({ contract, options }: SessionService): Boun
   return bindHandlers({ ...contract, methods: Object.fromEntries(methods) }, options.handlers);
 }
 
-function rawOutcome({ format, bytes }: RawPayload): Outcome {
-  return { format: FORMAT_TAGS[format], payload: bytes, failure: undefined };
-}
-
 class PacketHandlerContext extends SessionHookContext implements PacketContext, Replying<unknown> {
   readonly #turn: PacketTurn;
 
@@ -71,7 +65,7 @@ class PacketHandlerContext extends SessionHookContext implements PacketContext, 
   }
 
   relay(actor?: BoundActor): Promise<Deferred> {
-    const relaying = this.#turn.relay(this, actor);
+    const relaying = relayPacket(this.#turn, this, actor);
     // Its failure has been counted, and a client can cause one, so nobody has to wait for it.
     relaying.catch(() => {});
     return relaying;
@@ -87,7 +81,7 @@ export class PacketTurn implements Job, Invocation {
   /** SS-9: a request's one reply is there to give, has been claimed, or has been dealt with. */
   private token: "free" | "claimed" | "spent";
   private timer: Timer | undefined;
-  private readonly actor: string | undefined;
+  readonly actor: string | undefined;
 
   /** SS-7: it takes from the client only what a client may say. */
   constructor(
@@ -214,66 +208,8 @@ export class PacketTurn implements Job, Invocation {
     return DEFERRED;
   }
 
-  /** SS-19: the Actor gets the client's bytes, with the binding's token. */
-  async relay(ctx: PacketHandlerContext, chosen: BoundActor | undefined): Promise<Deferred> {
-    const { session, delivery } = this;
-    const { frame, isRequest, expiresAt } = delivery;
-    const { packet } = frame;
-    const { env, outbox } = session.gateway.scope;
-    if (isRequest) this.claim();
-    const binding = session.bindings.findLast((each) =>
-      chosen
-        ? each === chosen
-        : each.id === (this.actor ?? each.id) && Object.hasOwn(each.contract.methods, packet),
-    );
-    if (!binding) {
-      const message = `the session is bound to no Actor that takes "${packet}"`;
-      this.answer(refused("NotFound", message));
-      if (isRequest) return DEFERRED;
-      throw notRun("NotFound", message);
-    }
-    const { target, token } = binding;
-    const { kind, input: codec } = this.bound.method;
-    const route = (call: Call): void => {
-      call.frame.bindings = [token];
-      outbox.router.route(target, call);
-    };
-    const input = { format: codec.format, decode: () => {}, encode: (raw: RawPayload) => raw.bytes };
-    const options = {
-      metadata: frame.metadata && ctx.metadata,
-      timeoutMs: isRequest ? Math.max(1, expiresAt - env.clock.now()) : undefined,
-    };
-    const sending = outbox.call(
-      ctx,
-      { kind, target, packet, input, read: readRawReply, route },
-      rawPayloadOf(frame),
-      options,
-    );
-    sending
-      .then((raw) => isRequest && this.answer(rawOutcome(raw as RawPayload)))
-      .catch((error: unknown) => this.answer(this.relayFailure(error, binding)));
-    if (!isRequest) await sending;
-    return DEFERRED;
-  }
-
-  /** SS-8: a client learns the code, and the words of a refusal, but nothing of the nodes behind its gateway. */
-  private relayFailure(error: unknown, binding: Binding): Outcome {
-    const { executor, env } = this.session.gateway;
-    const { target, packet } = this.delivery.frame;
-    if (!(error instanceof SpotwireError))
-      return executor.invoker.outcomeOf(error, undefined, target, packet);
-    const { code, message, errorId, detail, notRun } = error as SpotwireError<RawPayload | undefined>;
-    if (code === "Rejected")
-      return {
-        ...failed(code, message),
-        ...(detail?.bytes && { format: FORMAT_TAGS[detail.format], payload: detail.bytes }),
-      };
-    if (code === "NotFound") binding.check();
-    env.monitor.log.debug({ err: error, sessionId: this.session.id, packet }, "a relayed packet failed");
-    return failed(code, `"${packet}" failed with ${code}`, errorId, notRun);
-  }
-
-  private claim(): void {
+  /** Takes the one reply, or throws if it is gone. */
+  claim(): void {
     if (this.token !== "free")
       throw notRun("InvalidOperation", `"${this.delivery.frame.packet}" has had its one reply`);
     this.token = "claimed";

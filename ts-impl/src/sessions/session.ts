@@ -1,10 +1,8 @@
 import { costOf } from "../calls/call.js";
-import type { Context, Trigger } from "../calls/context.js";
 import { failed } from "../calls/outcome.js";
-import { isOwnRefusal } from "../calls/replies.js";
 import { packetOf, SESSION_VERSION, SILENT_BEATS, tagOf } from "../client/packets.js";
 import type { Timer } from "../core/clock.js";
-import { messageOf, SpotwireError } from "../core/errors.js";
+import { messageOf } from "../core/errors.js";
 import type { CloseReason } from "../core/events.js";
 import { Gate } from "../execution/gate.js";
 import type { Job } from "../execution/job-list.js";
@@ -13,10 +11,12 @@ import type { Failure } from "../wire/generated/message.js";
 import { Packet, type Login } from "../wire/generated/session.js";
 import type { Binding } from "./binding.js";
 import type { ClientConnection, ClientHandler, Visitor } from "./connection.js";
-import { AuthenticateContext, SessionHandle, SessionHookContext } from "./contexts.js";
+import type { SessionHandle } from "./contexts.js";
 import type { Gateway } from "./gateway.js";
 import { Outlet, type OutletOwner } from "./outlet.js";
 import { PacketTurn } from "./packet-turn.js";
+import { runDisconnected, runLogin } from "./session-hooks.js";
+import { TokenBucket } from "./token-bucket.js";
 
 /** SS-11: the endings that the same client would only meet again, or that somebody meant. */
 const FINAL: readonly CloseReason[] = [
@@ -55,9 +55,7 @@ export class GatewaySession implements ClientHandler, OutletOwner {
   private disconnected = false;
   private complained = false;
   private silentBeats = 0;
-  /** SS-14: a bucket that each packet takes one from, and when it was last filled. */
-  private allowance: number;
-  private filledAt: number;
+  private readonly bucket: TokenBucket;
   /** For the login, then for each heartbeat, and then for the close. */
   private timer: Timer;
 
@@ -69,8 +67,7 @@ export class GatewaySession implements ClientHandler, OutletOwner {
     const { env, limits, executor } = gateway;
     this.id = env.random.token().toString(36);
     this.gate = new Gate(executor.scheduler, 1);
-    this.allowance = limits.packetBurst;
-    this.filledAt = env.clock.now();
+    this.bucket = new TokenBucket(env.clock, limits.packetsPerSecond, limits.packetBurst);
     this.timer = env.clock.setTimeout(
       () => this.end("loginTimeout", `limits.loginMs allows ${limits.loginMs} ms to log in`),
       limits.loginMs,
@@ -103,18 +100,15 @@ export class GatewaySession implements ClientHandler, OutletOwner {
   }
 
   charge(): boolean {
-    const { env, limits } = this.gateway;
-    const now = env.clock.now();
-    const earned = ((now - this.filledAt) * limits.packetsPerSecond) / 1000;
-    this.allowance = Math.min(limits.packetBurst, this.allowance + earned) - 1;
-    this.filledAt = now;
-    if (this.allowance < 0) {
+    const { limits } = this.gateway;
+    const left = this.bucket.take();
+    if (left < 0) {
       this.end(
         "rateLimited",
         `limits.packetsPerSecond allows ${limits.packetsPerSecond}, and limits.packetBurst ${limits.packetBurst} at once`,
       );
       // A closing connection is read on, so that the client gets its Close and not a reset, but not at any rate.
-      if (this.allowance < -limits.packetBurst) this.connection.setReading(false);
+      if (left < -limits.packetBurst) this.connection.setReading(false);
     }
     return !this.ended;
   }
@@ -176,7 +170,7 @@ export class GatewaySession implements ClientHandler, OutletOwner {
   /** SS-11: the client is told at once. Its Actors and the application hear after the packets that came before. */
   end(reason: CloseReason, text: string): void {
     if (this.ended) return;
-    const { env, name, service } = this.gateway;
+    const { env, name } = this.gateway;
     const message = String(text).toWellFormed();
     const ended = (this.ended = { reason, message });
     this.outlet.close(
@@ -192,12 +186,9 @@ export class GatewaySession implements ClientHandler, OutletOwner {
     if (this.gateway.strangers.delete(this) && this.phase === "authenticating")
       this.gateway.scope.abortObstructed();
     env.monitor.report({ type: "sessionClosed", gateway: name, sessionId: this.id, reason, message });
-    this.hook("disconnected", async (trigger) => {
+    this.hook(() => {
       this.unbindAll();
-      if (this.handle)
-        await within(new SessionHookContext(this, trigger), (ctx) =>
-          service.options.disconnected?.(ctx, ended),
-        );
+      return runDisconnected(this, ended);
     });
     for (const turn of this.deferred ?? []) turn.answer(failed("Unavailable", "the session has closed"));
   }
@@ -226,65 +217,33 @@ export class GatewaySession implements ClientHandler, OutletOwner {
     gateway.remove(this);
   }
 
-  /** SS-4, SS-5. */
+  /** SS-4. */
   private login({ version, token = "" }: Login): void {
     if (version !== SESSION_VERSION)
       return this.end("protocolError", `the gateway speaks version ${SESSION_VERSION}, not ${version}`);
-    const { env, limits, service, name, strangers } = this.gateway;
-    const { options } = service;
     const visitor = this.visitor!;
     this.visitor = undefined;
     this.phase = "authenticating";
-    this.hook("login", async (trigger) => {
-      await env.progress.until(() => this.gateway.serving || this.gateway.draining, limits.loginMs);
-      if (this.gateway.draining) this.end("shuttingDown", "");
-      if (this.ended) return;
-      const identity: unknown = await within(new AuthenticateContext(this, trigger, visitor), (ctx) =>
-        options.authenticate(ctx, token),
-      );
-      if (!identity) this.end("unauthorized", "");
-      if (this.ended) return;
-      strangers.delete(this);
-      this.handle = new SessionHandle(this, identity, visitor.remoteAddress);
-      await within(new SessionHookContext(this, trigger), (ctx) => options.connected?.(ctx));
-      if (this.ended) return;
-      this.phase = "open";
-      env.clock.clearTimeout(this.timer);
-      this.timer = env.clock.setTimeout(this.beat, env.timeouts.pingMs);
-      const welcome = {
-        sessionId: this.id,
-        heartbeatMs: env.timeouts.pingMs,
-        packetBytes: limits.packetBytes,
-      };
-      this.outlet.write(packetOf({ type: "Welcome", value: welcome }));
-      env.monitor.report({
-        type: "sessionOpened",
-        gateway: name,
-        sessionId: this.id,
-        remoteAddress: visitor.remoteAddress,
-      });
+    this.hook(async () => {
+      await runLogin(this, visitor, token);
+      if (!this.ended) this.open(visitor);
     });
   }
 
-  /** Runs hooks on the session's turn. A failure closes the session. */
-  private hook(packet: string, work: (trigger: Trigger) => Promise<void>): void {
-    const { name: target, executor } = this.gateway;
-    const failedWith = (error: unknown): void => {
-      // ER-4: a refusal that the hook only failed to catch, such as an Actor's, keeps its words to itself.
-      if (error instanceof SpotwireError && error.code === "Rejected")
-        return this.end("unauthorized", isOwnRefusal(error) ? error.message : "");
-      // A hook that is cut short by the end of its session has not failed.
-      if (this.ended && packet === "login") return;
-      this.end(
-        "internalFailure",
-        executor.invoker.outcomeOf(error, undefined, target, packet).failure!.message!,
-      );
-    };
-    const run = (): void =>
-      void work({ frame: { target, packet }, expiresAt: Infinity })
-        .catch(failedWith)
-        .finally(() => this.leave(HOOK_COST));
-    this.enter({ next: undefined, run }, HOOK_COST);
+  private open({ remoteAddress }: Visitor): void {
+    const { env, limits, name } = this.gateway;
+    const { pingMs } = env.timeouts;
+    this.phase = "open";
+    env.clock.clearTimeout(this.timer);
+    this.timer = env.clock.setTimeout(this.beat, pingMs);
+    const welcome = { sessionId: this.id, heartbeatMs: pingMs, packetBytes: limits.packetBytes };
+    this.outlet.write(packetOf({ type: "Welcome", value: welcome }));
+    env.monitor.report({ type: "sessionOpened", gateway: name, sessionId: this.id, remoteAddress });
+  }
+
+  /** Gives hooks the session's turn. */
+  private hook(work: () => Promise<void>): void {
+    this.enter({ next: undefined, run: () => void work().finally(() => this.leave(HOOK_COST)) }, HOOK_COST);
   }
 
   private enter(job: Job, cost: number): void {
@@ -314,16 +273,5 @@ export class GatewaySession implements ClientHandler, OutletOwner {
   private unbindAll(): void {
     const { reason, message } = this.ended!;
     for (const binding of this.bindings) void binding.unbind(reason, message);
-  }
-}
-
-async function within<Ctx extends Context, Result>(
-  ctx: Ctx,
-  hook: (ctx: Ctx) => Result,
-): Promise<Awaited<Result>> {
-  try {
-    return await hook(ctx);
-  } finally {
-    ctx.finish();
   }
 }
