@@ -154,7 +154,11 @@ describe("inputs that the fuzzer found", () => {
   });
 
   it("forwards a request that has more time left than a timer holds", async () => {
-    const { ask, delays } = await admittedPeer((stage) => stage.relocate());
+    const { ask, delays } = await admittedPeer(async (stage) => {
+      await stage.relocate();
+      // Until then the link's timer is set for the move's own requests.
+      await stage.cluster.clock.advance(5_000);
+    });
     const call = {
       kind: TargetKind.Actor,
       target: "ann",

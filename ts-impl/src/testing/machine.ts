@@ -27,7 +27,7 @@ export class Machine implements Clock {
 
   setTimeout(callback: () => void, ms: number): Timer {
     // As in Node, a timer takes at least a millisecond.
-    const task = this.schedule(callback, Math.max(1, ms) / this.rate);
+    const task = this.schedule(callback, (ms >= 1 ? ms : 1) / this.rate);
     this.timers.add(task);
     return task;
   }
