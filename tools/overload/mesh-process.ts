@@ -7,6 +7,8 @@ import { proxiedHost } from "../chaos/proxied-host.js";
 const Roll = contract("roll", { name: request<void, string>() });
 
 const hosts = new Map<string, Host>();
+/** The names of each host's peers, by its events. Snapshots cost too much to poll. */
+const links = new Map<string, Set<string>>();
 const starts: Promise<void>[] = [];
 
 const nameOf = (rid: string): string => rid.split("-")[0]!;
@@ -21,6 +23,12 @@ const api = {
       meshes: [{ name: "world", role: "server", nodeServices: [serveNode(Roll, { name: () => name })] }],
     });
     hosts.set(name, host);
+    const peers = new Set<string>();
+    links.set(name, peers);
+    host.events.subscribe((event) => {
+      if (event.type === "peerReady") peers.add(nameOf(event.rid));
+      if (event.type === "peerLost") peers.delete(nameOf(event.rid));
+    });
     starts.push(host.start());
     return port;
   },
@@ -28,7 +36,7 @@ const api = {
   started: async (): Promise<void> => void (await Promise.all(starts)),
 
   /** For each host, the names of those that it has a link to. */
-  links: (): [string, string[]][] => [...hosts].map(([name, host]) => [name, peersOf(host).map(nameOf)]),
+  links: (): [string, string[]][] => [...links].map(([name, peers]) => [name, [...peers]]),
 
   /** Each host calls each of its peers. It gives how many answered as themselves. */
   async callAll(): Promise<number> {
