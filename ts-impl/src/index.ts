@@ -9,19 +9,17 @@ export type { Handlers } from "./calls/handlers.js";
 export type { InterceptedCall, Interceptor } from "./calls/interceptor.js";
 export type {
   ActorManager,
-  CreateArguments,
   CreateOptions,
   GetOrCreateResult,
   Managers,
   ObjectManager,
   ObjectRef,
   SpotManager,
-  WithPayload,
 } from "./calls/managers.js";
 export type { Metadata } from "./calls/metadata.js";
 export type { RequestOptions, SendOptions } from "./calls/outbox.js";
 export type { RawPayload } from "./calls/payload.js";
-export { isRefusal, type Refusable } from "./calls/replies.js";
+export { isRefusal } from "./calls/replies.js";
 export type { ObjectTarget, Target } from "./calls/target.js";
 export { serve, serveNode, subscribe } from "./channels/service.js";
 export type {
@@ -45,7 +43,7 @@ export type {
   OneWayMethod,
   RequestMethod,
 } from "./contract/contract.js";
-export type { CodecFor, PayloadType, SchemaResult, StandardSchema } from "./contract/schema.js";
+export type { StandardSchema } from "./contract/schema.js";
 export { ConfigError, SpotwireError } from "./core/errors.js";
 export type { ConfigFault, ErrorCode, SpotwireErrorOptions } from "./core/errors.js";
 export type {

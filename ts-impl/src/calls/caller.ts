@@ -93,8 +93,13 @@ export abstract class Caller implements Clients, Sender {
     return this.#untyped("request", target, packet, payload, options) as Promise<RawPayload>;
   }
 
-  async send(target: Target, packet: string, payload: RawPayload, options?: RequestOptions): Promise<void> {
-    await this.#untyped("oneWay", target, packet, payload, options);
+  send(target: Target, packet: string, payload: RawPayload, options?: RequestOptions): Promise<void> {
+    return this.sent(this.#untyped("oneWay", target, packet, payload, options)) as Promise<void>;
+  }
+
+  /** Sees each one-way call's promise before its maker does. */
+  protected sent(sending: Promise<unknown>): Promise<unknown> {
+    return sending;
   }
 
   /** A plain object: a Proxy that answered to every name would look like a promise. */
@@ -112,7 +117,8 @@ export abstract class Caller implements Clients, Sender {
           input,
           read,
         };
-        return this.#outbox.call(this, errand, payload, options);
+        const calling = this.#outbox.call(this, errand, payload, options);
+        return kind === "oneWay" ? this.sent(calling) : calling;
       };
     }
     return client as Client<M>;
@@ -135,6 +141,11 @@ export abstract class Caller implements Clients, Sender {
       throw notRun("InvalidOperation", `the format must be one of ${Object.keys(FORMAT_TAGS).join(", ")}`);
     }
     const input = { ...bytes, format: payload.format, encode: (raw: RawPayload) => bytes.encode(raw.bytes) };
-    return this.#outbox.call(this, { target, packet, kind, input, read: readRawReply }, payload, options);
+    return this.#outbox.call(
+      this,
+      { target, packet, kind, input, read: readRawReply, untyped: true },
+      payload,
+      options,
+    );
   }
 }

@@ -9,6 +9,7 @@ import type { Clients } from "./clients.js";
 import type { WithPayload } from "./managers.js";
 import { fromEntries, type Metadata } from "./metadata.js";
 import type { Errand, Outbox } from "./outbox.js";
+import { watched } from "./watched.js";
 
 /** What every handler is given. Calls made through it may go on while the host shuts down. */
 export interface HandlerContext extends Clients {
@@ -128,6 +129,10 @@ export class Context extends Caller implements HandlerContext, Refusing<unknown>
     const keys = this.#scope.propagatedKeys;
     if (keys.length === 0) return undefined;
     return Object.fromEntries(Object.entries(this.metadata).filter(([key]) => keys.includes(key)));
+  }
+
+  protected override sent(sending: Promise<unknown>): Promise<unknown> {
+    return watched(this.#scope, sending);
   }
 
   /** The handler has ended. */

@@ -58,12 +58,14 @@ export class Invoker {
   run(invocation: Invocation, context: Context): void {
     const { telemetry, clock } = this.scope.env;
     const { frame, isRequest, arrivedAt } = invocation.delivery;
-    if (!telemetry || frame.operation === Operation.Session) return this.start(invocation, context);
+    // An operation on a session's binding is no call of the application's, but it runs the Actor's session hooks.
+    const role = frame.operation === Operation.Session ? "hook" : "handler";
+    if (!telemetry || (role === "hook" && !frame.traceparent)) return this.start(invocation, context);
     const target = describeTarget(invocation.target);
     const service = target.kind === "session" ? frame.target : target.service;
-    const waitedMs = clock.now() - arrivedAt;
+    const waitedMs = role === "hook" ? undefined : clock.now() - arrivedAt;
     invocation.observation = telemetry.begin(
-      { role: "handler", ...target, service, method: frame.packet, oneWay: !isRequest, waitedMs },
+      { role, ...target, service, method: frame.packet, oneWay: !isRequest, waitedMs },
       frame,
     );
     invocation.observation.run(() => this.start(invocation, context));

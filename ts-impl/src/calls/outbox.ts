@@ -3,6 +3,7 @@ import type { Method } from "../contract/contract.js";
 import type { Environment } from "../core/environment.js";
 import { notRun } from "../core/errors.js";
 import { nameFault } from "../core/names.js";
+import { checkOptions } from "../core/options.js";
 import { overLimit } from "../core/settings.js";
 import type { Trace } from "../core/telemetry.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
@@ -29,6 +30,8 @@ export interface RequestOptions extends SendOptions {
   readonly timeoutMs?: number | undefined;
 }
 
+export const CALL_OPTIONS = ["timeoutMs", "signal", "metadata", "idempotencyKey"];
+
 /** What is the same in every call of one method on one target. */
 export interface Errand {
   readonly target: Target;
@@ -38,6 +41,10 @@ export interface Errand {
   readonly read: (reply: Reply) => unknown;
   /** For the runtime's own requests about objects, which interceptors do not see. */
   readonly operation?: Operation;
+  /** For telemetry: the contract's name, where the target does not give it. */
+  readonly service?: string;
+  /** Its names come from no contract. */
+  readonly untyped?: boolean;
   /** In place of the target's usual route. */
   readonly route?: (call: Call) => void;
 }
@@ -92,10 +99,12 @@ export class Outbox {
     // The runtime's own messages get no span, but what they set off belongs to the trace.
     if (sender === RUNTIME || errand.operation === Operation.Session)
       return this.intercepted(sender, errand, payload, options, telemetry.active);
-    const { target, packet: method, kind } = errand;
+    const { target, packet: method, kind, service, untyped } = errand;
     const observation = telemetry.begin({
       role: "call",
       ...describeTarget(target),
+      ...(service && { service }),
+      untyped,
       method,
       oneWay: kind === "oneWay",
     });
@@ -134,6 +143,7 @@ export class Outbox {
     trace: Trace | undefined,
   ): Promise<unknown> {
     return new Promise((resolve, reject) => {
+      checkOptions(options, CALL_OPTIONS);
       options?.signal?.throwIfAborted();
       sender.admit(errand);
       const frame = this.frameOf(sender, errand, payload, metadata, options?.idempotencyKey, trace);

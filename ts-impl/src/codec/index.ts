@@ -14,7 +14,9 @@ export type {
   OneWayMethod,
   RequestMethod,
 } from "../contract/contract.js";
-export type { CodecFor, PayloadType, SchemaResult, StandardSchema } from "../contract/schema.js";
+export type { StandardSchema } from "../contract/schema.js";
+
+// The rest is for generated code.
 export { DecodeError, Reader } from "./reader.js";
 export { table, type TableCodec } from "./table.js";
 export { refuseMember, within } from "./unfit.js";

@@ -13,5 +13,6 @@ export interface Environment {
   readonly limits: Readonly<Limits>;
   readonly monitor: Monitor;
   readonly progress: Progress;
-  readonly telemetry: Telemetry | undefined;
+  /** Set when the host starts, if there is an SDK by then. */
+  telemetry: Telemetry | undefined;
 }

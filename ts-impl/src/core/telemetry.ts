@@ -12,11 +12,13 @@ export interface Activity {
   /** A contract's name. Like `method`, it is a label of metrics, so it never holds an id. */
   readonly service: string;
   readonly method: string;
+  /** Its service and method may be anybody's words, so only a span gets them. */
+  readonly untyped?: boolean | undefined;
   readonly oneWay?: boolean;
   /** The id or topic, which only a span gets. */
   readonly id?: string | undefined;
   /** For a handler: how long its message was queued. */
-  readonly waitedMs?: number;
+  readonly waitedMs?: number | undefined;
 }
 
 /** An activity that is under way. A provider's failure never shows here. */

@@ -2,14 +2,11 @@ import { pino } from "pino";
 import type { Environment } from "../core/environment.js";
 import { Monitor } from "../core/monitor.js";
 import { Progress } from "../core/progress.js";
-import { Observer } from "../telemetry/observer.js";
-import { Sdk } from "../telemetry/sdk.js";
 import { Assembly } from "./assembly.js";
 import { checkConfig } from "./check-config.js";
 import type { HostConfig } from "./config.js";
 import { HostRuntime } from "./host-runtime.js";
 import type { Host } from "./host.js";
-import { exportMetrics } from "./metrics.js";
 import { systemPlatform, type Platform } from "./platform.js";
 
 /**
@@ -28,11 +25,7 @@ export function createHostOn(platform: Platform, config: HostConfig): Host {
   const logger =
     config.logger ?? pino({ name: "spotwire", level: config.logLevel ?? "info" }, process.stderr);
   const monitor = new Monitor(logger);
-  const sdk = new Sdk(monitor.log);
-  const telemetry = (sdk.tracer ?? sdk.meter) && new Observer(sdk, clock);
-  const env: Environment = { ...settings, clock, random, monitor, progress: new Progress(clock), telemetry };
-  const assembly = new Assembly(config, env, platform);
-  const host = new HostRuntime(assembly);
-  exportMetrics(sdk, host, assembly);
-  return host;
+  const progress = new Progress(clock);
+  const env: Environment = { ...settings, clock, random, monitor, progress, telemetry: undefined };
+  return new HostRuntime(new Assembly(config, env, platform));
 }

@@ -4,6 +4,7 @@ import type { Contract } from "../contract/contract.js";
 import { ConfigError, notRun } from "../core/errors.js";
 import type { HostState } from "../core/events.js";
 import type { HostEvents } from "../core/monitor.js";
+import { checkOptions } from "../core/options.js";
 import { weightFault } from "../core/settings.js";
 import type { RelocateResult } from "../relocation/evacuation.js";
 import type { Assembly } from "./assembly.js";
@@ -40,16 +41,16 @@ export class HostRuntime extends Caller implements Host {
     return this.#lifecycle.start();
   }
 
-  shutdown(options: ShutdownOptions = {}): Promise<ShutdownResult> {
-    return this.#lifecycle.shutdown(options.timeoutMs ?? this.#assembly.env.timeouts.drainMs);
+  async shutdown(options?: ShutdownOptions): Promise<ShutdownResult> {
+    return this.#lifecycle.shutdown(this.#timeoutOf(options));
   }
 
-  relocate(options: ShutdownOptions = {}): Promise<RelocateResult> {
-    return this.#lifecycle.relocate(options.timeoutMs ?? this.#assembly.env.timeouts.drainMs);
+  async relocate(options?: ShutdownOptions): Promise<RelocateResult> {
+    return this.#lifecycle.relocate(this.#timeoutOf(options));
   }
 
-  drain(options: ShutdownOptions = {}): Promise<DrainResult> {
-    return this.#lifecycle.drain(options.timeoutMs ?? this.#assembly.env.timeouts.drainMs);
+  async drain(options?: ShutdownOptions): Promise<DrainResult> {
+    return this.#lifecycle.drain(this.#timeoutOf(options));
   }
 
   mesh(name: string): Mesh {
@@ -103,4 +104,9 @@ export class HostRuntime extends Caller implements Host {
   }
 
   inherited(): undefined {}
+
+  #timeoutOf(options: ShutdownOptions | undefined): number {
+    checkOptions(options, ["timeoutMs"]);
+    return options?.timeoutMs ?? this.#assembly.env.timeouts.drainMs;
+  }
 }

@@ -5,6 +5,7 @@ import { sync } from "../mesh/control.js";
 import { Evacuation, type RelocateResult } from "../relocation/evacuation.js";
 import type { Assembly } from "./assembly.js";
 import type { DrainResult, ShutdownResult } from "./host.js";
+import { instrument } from "./instrument.js";
 
 /** Even past its deadline, a host gives its last replies this long to leave. */
 const LAST_WORDS_MS = 250;
@@ -107,6 +108,7 @@ export class Lifecycle {
     const until = (condition: () => boolean, ms: number): Promise<void> =>
       step(env.progress.until(() => this.state !== "Preparing" || condition(), ms));
 
+    instrument(this.host, () => this.state);
     await step(location?.lease.start());
     for (const part of parts) await step(part.prepare?.());
     for (const part of parts) await step((this.binding = part.listen?.()));

@@ -9,7 +9,8 @@ import { Operation, Routed } from "../wire/generated/message.js";
 import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import { claim, construct, install, open } from "./birth.js";
 import { dismantle } from "./ending.js";
-import { Abandoned, runHook, traceOnly } from "./hook-turn.js";
+import { traceOnly } from "./cause.js";
+import { Abandoned, runHook } from "./hook-turn.js";
 import { Letter, notHere } from "./letter.js";
 import type { LiveObject } from "./live-object.js";
 import { enter } from "./membership.js";
@@ -130,7 +131,7 @@ export class Activation {
       return this.failing(refused("Unavailable", `"${object.slot.id}" was lost while it was created`));
     }
     open(object);
-    if (type.objectClass === "actor") enter(entry, object);
+    if (type.objectClass === "actor") enter(entry, object, traceOnly(delivery.frame));
     for (const parked of this.hold.parked) if (parked instanceof Letter) parked.underWay = false;
     return letter.isCall
       ? undefined

@@ -2,7 +2,8 @@
 import type { Claim, ClaimResult } from "../location/store.js";
 import { Durable } from "./durable.js";
 import { deactivateLost } from "./ending.js";
-import { logFailure, runHook, type Cause } from "./hook-turn.js";
+import type { Cause } from "./cause.js";
+import { logFailure, runHook } from "./hook-turn.js";
 import { LiveObject } from "./live-object.js";
 import { ObjectTimers } from "./object-timers.js";
 import type { ObjectType } from "./object-type.js";
@@ -76,8 +77,8 @@ async function activate(object: LiveObject, cause?: Cause): Promise<void> {
 }
 
 /** Runs `activate` for an object whose state must outlast a failure of that. False if it failed; the next call then tries again. */
-export async function wake(object: LiveObject): Promise<boolean> {
-  await activate(object).catch((error: unknown) => logFailure(object, "activate", error));
+export async function wake(object: LiveObject, cause?: Cause): Promise<boolean> {
+  await activate(object, cause).catch((error: unknown) => logFailure(object, "activate", error));
   return object.activated;
 }
 

@@ -23,7 +23,8 @@ export class Deadline {
     const { leftMs } = this;
     if (leftMs <= 0)
       throw notRun("DeadlineExceeded", `the operation did not complete within ${this.timeoutMs} ms`);
-    return { ...this.given, timeoutMs: leftMs };
+    const { signal, metadata, idempotencyKey } = this.given ?? {};
+    return { timeoutMs: leftMs, signal, metadata, idempotencyKey };
   }
 
   /** Waits for a step that knows nothing of the deadline. If time runs out, whatever it waited for is `Unavailable`. */

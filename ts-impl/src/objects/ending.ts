@@ -1,4 +1,5 @@
 import type { EndReason } from "./definitions.js";
+import type { Cause } from "./cause.js";
 import { Abandoned, logFailure, notify, runHook } from "./hook-turn.js";
 import type { LiveObject } from "./live-object.js";
 import { enter, leave } from "./membership.js";
@@ -22,6 +23,7 @@ async function whenQuiet<Result>(object: LiveObject, action: () => Result): Prom
 export async function end(
   object: LiveObject,
   reason: Exclude<EndReason, "lost" | "moved">,
+  cause?: Cause,
 ): Promise<string | undefined> {
   const { type, home } = object;
   const { lease, store } = home.location;
@@ -40,7 +42,7 @@ export async function end(
   // With no hook to wait for, the release follows at once and says all that Closing would.
   if (type.options.deactivate && reason !== "shutdown")
     await lease.write((writer) => store.closing(writer, object.owned));
-  await dismantle(object, reason);
+  await dismantle(object, reason, cause);
   return undefined;
 }
 
@@ -57,20 +59,25 @@ function close(object: LiveObject): void {
 }
 
 /** Runs `deactivate` if it is owed, and gives the id up. */
-export async function dismantle(object: LiveObject, reason: EndReason): Promise<void> {
+export async function dismantle(object: LiveObject, reason: EndReason, cause?: Cause): Promise<void> {
   if (reason === "lost") return lose(object);
   const { options } = object.type;
   const { lease, store } = object.home.location;
   close(object);
   if (object.activated && options.deactivate) {
-    await notify(object, "deactivate", (ctx) => {
-      object.activated = false;
-      return options.deactivate!(ctx, reason);
-    });
+    await notify(
+      object,
+      "deactivate",
+      (ctx) => {
+        object.activated = false;
+        return options.deactivate!(ctx, reason);
+      },
+      { cause },
+    );
   }
   if (object.status === "ended") return;
   object.home.sessions.ended(object, reason);
-  leave(object);
+  leave(object, cause);
   // OW-9: once a release may have landed, another host may have the id, and a recovery must not take it back.
   object.inDoubt = true;
   // On shutdown the lease goes, and every id with it.

@@ -8,6 +8,7 @@ import type { ActivationLimit } from "./activation-limit.js";
 import type { Follower } from "./follower.js";
 import type { Join } from "./join.js";
 import type { Letter } from "./letter.js";
+import type { Cause } from "./cause.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
 import type { ObjectType } from "./object-type.js";
 import type { Residents } from "./residents.js";
@@ -47,7 +48,7 @@ export interface Home {
   /** Takes a letter to its object, or brings the object up, or parks the letter. */
   dispatch(letter: Letter): void;
   /** Ends an object once its slot is free. */
-  end(object: LiveObject, reason: "destroyed" | "idle"): void;
+  end(object: LiveObject, reason: "destroyed" | "idle", cause?: Cause): void;
   /** Carries out a join or a leave. It is called with the Actor's gate held, and leaves that gate. */
   join(actor: LiveObject, request: JoinRequest): void;
 }

@@ -1,23 +1,12 @@
 import type { Trigger } from "../calls/context.js";
 import { SpotwireError } from "../core/errors.js";
-import type { Trace } from "../core/telemetry.js";
+import type { Cause } from "./cause.js";
 import type { LiveObject } from "./live-object.js";
 import type { Slot } from "./slot.js";
 import { TurnContext } from "./turn-context.js";
 import { Turn } from "./turn.js";
 
 export type Hook<Result> = (ctx: TurnContext) => Result | PromiseLike<Result>;
-
-/** The message that led to a hook, whose metadata, deadline and trace the hook then has. */
-export interface Cause {
-  readonly frame: Omit<Trigger["frame"], "target" | "packet">;
-  readonly expiresAt: number;
-}
-
-/** The cause of a hook that nobody waits for. */
-export function traceOnly({ traceparent, tracestate }: Trace = {}): Cause {
-  return { frame: { traceparent, tracestate }, expiresAt: Infinity };
-}
 
 export interface HookOptions {
   readonly cause?: Cause | undefined;

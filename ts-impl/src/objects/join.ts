@@ -7,7 +7,8 @@ import { messageOf, type SpotwireError } from "../core/errors.js";
 import type { Trace } from "../core/telemetry.js";
 import type { NodeAddress } from "../location/store.js";
 import type { JoinResult } from "./definitions.js";
-import { Abandoned, notify, runHook, traceOnly, type HookOptions } from "./hook-turn.js";
+import { traceOnly } from "./cause.js";
+import { Abandoned, notify, runHook, type HookOptions } from "./hook-turn.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
 import { enter, leave, welcome } from "./membership.js";
 import type { TurnContext } from "./turn-context.js";
@@ -21,13 +22,13 @@ export interface Join {
 }
 
 /** OB-14 to OB-17: carries out what an Actor asked for, before its next message. It holds the Actor's gate, and passes it on. */
-export async function runJoin(actor: LiveObject, request: JoinRequest): Promise<void> {
+export async function runJoin(actor: LiveObject, { to, trace }: JoinRequest): Promise<void> {
   const { entry, mover, env } = actor.home;
-  if (request === "leave") {
-    if (actor.spot !== entry) enter(entry, actor);
+  if (!to) {
+    if (actor.spot !== entry) enter(entry, actor, traceOnly(trace));
     return actor.slot.leave();
   }
-  const { contract, spotId, args, trace } = request;
+  const { contract, spotId, args } = to;
   const join = { type: contract.name, spotId, args, trace };
   let admitted = true;
   actor.busy++;
@@ -147,7 +148,7 @@ export async function admit(
     if (closing()) return "again";
     await arrive?.();
     if (actor.status === "ended") return undefined;
-    leave(actor);
+    leave(actor, traceOnly(trace));
     actor.spot = spot;
     return void (await welcome(ctx, spot, actor));
   };

@@ -14,14 +14,11 @@ import type { Slot } from "./slot.js";
 import type { SpotSubscriptions } from "./subscriptions.js";
 
 /** What an Actor asked for during a turn: to join a User Spot, or to leave the one that it is in. */
-export type JoinRequest =
-  | {
-      readonly contract: Contract;
-      readonly spotId: string;
-      readonly args: Carrier;
-      readonly trace: Trace | undefined;
-    }
-  | "leave";
+export interface JoinRequest {
+  /** Undefined for a leave. */
+  readonly to: { readonly contract: Contract; readonly spotId: string; readonly args: Carrier } | undefined;
+  readonly trace: Trace | undefined;
+}
 
 /** A Spot or an Actor on this host. An idle Actor is little more than this, so the rest is made on first use. */
 export class LiveObject {

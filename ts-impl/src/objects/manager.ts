@@ -6,16 +6,18 @@ import type {
   ObjectRef,
   SpotManager,
 } from "../calls/managers.js";
-import { checkName, type RequestOptions, type Sender } from "../calls/outbox.js";
+import { CALL_OPTIONS, checkName, type RequestOptions, type Sender } from "../calls/outbox.js";
 import type { ObjectTarget } from "../calls/target.js";
 import type { Contract } from "../contract/contract.js";
 import { notRun, SpotwireError } from "../core/errors.js";
+import { checkOptions } from "../core/options.js";
 import type { Authority, Lookup, NodeAddress, ObjectKind } from "../location/store.js";
 import { Operation } from "../wire/generated/message.js";
 import { Destroy, Destroyed, Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import { Deadline } from "./deadline.js";
 import { banned, unanswered, type Command, type ObjectRouter } from "./object-router.js";
 
+const OPTIONS = [...CALL_OPTIONS, "mesh"];
 const PAGE_SIZE = 500;
 /** During a ban an owner may register again at any moment, so it is worth asking before the ban ends. */
 const BAN_POLL_MS = 250;
@@ -169,6 +171,7 @@ abstract class Manager implements ObjectManager {
   private begin(contract: Contract, id: string, options: RequestOptions | undefined): [Typed, Deadline] {
     const { host, outbox } = this.router;
     const target = { kind: this.kind, id, type: contract.name };
+    checkOptions(options, OPTIONS);
     options?.signal?.throwIfAborted();
     this.sender.admit({ target, kind: "oneWay" });
     checkName("id", id);

@@ -1,3 +1,4 @@
+import type { Cause } from "./cause.js";
 import { logFailure, notify } from "./hook-turn.js";
 import type { LiveObject } from "./live-object.js";
 import type { TurnContext } from "./turn-context.js";
@@ -26,15 +27,15 @@ function isInert({ type }: LiveObject): boolean {
 }
 
 /** Puts an Actor in an Entry Spot, which has no say in it. The Actor does not wait for the Spot's turn. */
-export function enter(entry: LiveObject, actor: LiveObject): void {
-  leave(actor);
+export function enter(entry: LiveObject, actor: LiveObject, cause?: Cause): void {
+  leave(actor, cause);
   actor.spot = entry;
   if (isInert(entry)) (entry.members ??= new Set()).add(actor);
-  else void notify(entry, "joined", (ctx) => welcome(ctx, entry, actor));
+  else void notify(entry, "joined", (ctx) => welcome(ctx, entry, actor), { cause });
 }
 
 /** Takes an Actor out of its Spot, if it is in one. The Actor does not wait for the Spot's turn. */
-export function leave(actor: LiveObject): void {
+export function leave(actor: LiveObject, cause?: Cause): void {
   const { spot } = actor;
   if (!spot) return;
   actor.spot = undefined;
@@ -43,5 +44,6 @@ export function leave(actor: LiveObject): void {
     spot,
     "left",
     (ctx) => spot.members?.delete(actor) && spot.type.options.left?.(ctx, actor.member),
+    { cause },
   );
 }

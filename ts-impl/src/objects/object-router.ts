@@ -12,7 +12,7 @@ import type { Peer } from "../mesh/peer.js";
 import { ErrorCode as FailureCode, Operation } from "../wire/generated/message.js";
 import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import type { ObjectHost } from "./object-server.js";
-import { Placement, type ObjectMesh } from "./placement.js";
+import { Placement, type ObjectMesh, type Wanted } from "./placement.js";
 import { RouteCache, takesCalls } from "./route-cache.js";
 
 /** A request about an object, to one node. */
@@ -37,6 +37,8 @@ interface Resolution {
   readonly calls: Waitlist;
   /** The first of them with Instance intent. */
   intent: ObjectTarget | undefined;
+  /** Set once the store has answered that it has to be brought up. */
+  placing?: Wanted;
 }
 
 export function notFound({ kind, id }: ObjectKey): SpotwireError {
@@ -83,7 +85,10 @@ export class ObjectRouter {
     }
 
     const first = !resolution;
-    resolution ??= { calls: new Waitlist(lookupExpiry, undefined, true), intent: undefined };
+    resolution ??= {
+      calls: new Waitlist((late) => this.expiry(key, late), undefined, true),
+      intent: undefined,
+    };
     if (target.activate) resolution.intent ??= target;
     call.wait(resolution.calls);
     if (!first) return;
@@ -197,10 +202,18 @@ export class ObjectRouter {
         return;
       } catch (error) {
         const code = error instanceof SpotwireError ? error.code : "Unavailable";
-        for (const call of asking) call.fail(notRun(code, messageOf(error)));
+        for (const call of asking) call.fail(notRun(code, `${call.label} was not sent: ${messageOf(error)}`));
       }
     }
     this.resolving.delete(name);
+  }
+
+  private expiry(name: string, call: Call): SpotwireError {
+    const wanted = this.resolving.get(name)?.placing;
+    const cause = wanted
+      ? (this.placement.lack(wanted) ?? "no node brought it up in time")
+      : "neither the store nor the node that had it answered in time";
+    return notRun("Unavailable", `${call.label} was not sent: ${cause}`);
   }
 
   /** Where the object is, if that is known without the store. */
@@ -218,31 +231,15 @@ export class ObjectRouter {
     const intent = found.outcome === "dormant" ? { ...key, type: found.type } : resolution.intent;
     if (!intent) throw notFound(key);
     // OB-6: whoever wins the claim, the answer names it, and each caller sends its own message there once.
-    return this.placement.place(
-      { kind: key.kind, type: intent.type!, mesh: resolution.intent?.mesh },
-      async (candidate) => {
-        const options = { timeoutMs: this.host.env.timeouts.sendMs };
-        const placed = (await this.command(
-          RUNTIME,
-          candidate,
-          intent,
-          ACTIVATE,
-          NO_BYTES,
-          options,
-        )) as Placed;
-        return placed.outcome === PlacedOutcome.Full
-          ? undefined
-          : { mesh: placed.mesh ?? "", rid: placed.rid ?? "" };
-      },
-    );
+    resolution.placing = { kind: key.kind, type: intent.type!, mesh: resolution.intent?.mesh };
+    return this.placement.place(resolution.placing, async (candidate) => {
+      const options = { timeoutMs: this.host.env.timeouts.sendMs };
+      const placed = (await this.command(RUNTIME, candidate, intent, ACTIVATE, NO_BYTES, options)) as Placed;
+      return placed.outcome === PlacedOutcome.Full
+        ? undefined
+        : { mesh: placed.mesh ?? "", rid: placed.rid ?? "" };
+    });
   }
-}
-
-function lookupExpiry(call: Call): SpotwireError {
-  return notRun(
-    "Unavailable",
-    `${call.label} was not sent: neither the store nor a node that could host it answered in time`,
-  );
 }
 
 export function unanswered(error: unknown): never {

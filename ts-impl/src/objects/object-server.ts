@@ -19,6 +19,7 @@ import { DurableTurn } from "./durable-turn.js";
 import { end } from "./ending.js";
 import type { Follower } from "./follower.js";
 import type { Home, JoinMover } from "./home.js";
+import { traceOnly, type Cause } from "./cause.js";
 import { runJoin } from "./join.js";
 import { Letter, notHere } from "./letter.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
@@ -105,7 +106,7 @@ export class ObjectServer implements Home {
     if (outcome) letter.answer(outcome);
   }
 
-  end(object: LiveObject, reason: "destroyed" | "idle"): void {
+  end(object: LiveObject, reason: "destroyed" | "idle", cause?: Cause): void {
     const { slot } = object;
     object.doomed = true;
     this.residents.whenSettled(slot, () => {
@@ -114,7 +115,7 @@ export class ObjectServer implements Home {
         hold.recalled = [];
         object.timers?.suspend();
         // An Actor may have got in meanwhile, and then the Spot stays.
-        if (await end(object, reason)) object.resumeTimers();
+        if (await end(object, reason, cause)) object.resumeTimers();
         object.doomed = false;
         return undefined;
       });
@@ -176,7 +177,7 @@ export class ObjectServer implements Home {
       return void slot.enter(new (durable ? DurableTurn : MessageTurn)(object, letter, bound));
     return void this.residents.change(slot, async (hold) => {
       hold.parked.push(letter);
-      if (await wake(object)) return void object.resumeTimers();
+      if (await wake(object, traceOnly(letter.delivery.frame))) return void object.resumeTimers();
       const outcome = refused(
         "InternalFailure",
         `"${slot.id}" could not be activated; its host's log has the cause`,
@@ -240,7 +241,9 @@ export class ObjectServer implements Home {
     }
     if (generation !== undefined && generation !== object.generation)
       return succeeded(Destroyed, { found: false });
-    const fault = await end(object, "destroyed").catch(() => "the host has stopped");
+    const fault = await end(object, "destroyed", traceOnly(delivery.frame)).catch(
+      () => "the host has stopped",
+    );
     return fault ? refused("InvalidOperation", fault) : succeeded(Destroyed, { found: true });
   }
 }

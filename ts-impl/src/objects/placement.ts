@@ -71,12 +71,8 @@ export class Placement {
     }
     const { progress, timeouts } = this.env;
     let candidates: Candidate[] = [];
-    if (!(await progress.until(() => (candidates = this.candidates(wanted)).length > 0, timeouts.sendMs))) {
-      throw notRun(
-        "Unavailable",
-        `no node takes a new "${wanted.type}": it must list the type, be Serving and have a placement weight above 0`,
-      );
-    }
+    await progress.until(() => (candidates = this.candidates(wanted)).length > 0, timeouts.sendMs);
+    if (candidates.length === 0) throw notRun("Unavailable", this.lack(wanted) ?? "no node took it in time");
     let failure: SpotwireError | undefined;
     for (const candidate of this.inOrder(wanted, candidates)) {
       try {
@@ -96,6 +92,13 @@ export class Placement {
         `every node that hosts "${wanted.type}" is at its limit of objects or of pending activations`,
       )
     );
+  }
+
+  /** Why there is no candidate, if there is none. */
+  lack(wanted: Wanted): string | undefined {
+    if (this.candidates(wanted).length > 0) return undefined;
+    const meshes = (wanted.mesh === undefined ? [...this.meshes.keys()] : [wanted.mesh]).join('" or "');
+    return `no node takes a new "${wanted.type}" in the mesh "${meshes}": it must list the type, be Serving and have a placement weight above 0`;
   }
 
   private candidates({ kind, type, mesh: only }: Wanted): Candidate[] {

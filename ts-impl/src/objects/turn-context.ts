@@ -6,10 +6,11 @@ import { checkName, type Errand } from "../calls/outbox.js";
 import { encodeArgument } from "../calls/payload.js";
 import { isObjectTarget } from "../calls/target.js";
 import type { Contract } from "../contract/contract.js";
-import { messageOf, notRun, type SpotwireError } from "../core/errors.js";
+import { notRun, type SpotwireError } from "../core/errors.js";
 import type { ObjectKey } from "../location/store.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
 import type { ActorContext, Hosting, Member, SpotContext, Subscriptions, Timers } from "./contexts.js";
+import { traceOnly } from "./cause.js";
 import type { JoinRequest } from "./live-object.js";
 import type { ActorSession, BroadcastOptions } from "./session-link.js";
 import type { Turn } from "./turn.js";
@@ -105,9 +106,7 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
     };
     if (!object.durable || isOver) return counted();
     // DU-2: it leaves after the save, when there is nobody left to tell of a failure.
-    object.durable.hold(
-      () => void counted().catch((error: unknown) => env.monitor.drop("unavailable", messageOf(error))),
-    );
+    object.durable.hold(() => void this.sent(counted()));
     return Promise.resolve();
   }
 
@@ -119,20 +118,20 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
     checkName("id", spotId);
     const codec = contract.lifecycle.join;
     const payload = encodeArgument(codec, args, "the arguments of a join");
-    const trace = this.#turn.object.home.env.telemetry?.active;
-    this.#request({ contract, spotId, args: { format: FORMAT_TAGS[codec.format], payload }, trace });
+    this.#request({ contract, spotId, args: { format: FORMAT_TAGS[codec.format], payload } });
   }
 
   leave(): void {
-    this.#request("leave");
+    this.#request(undefined);
   }
 
   destroy(): void {
     const { object } = this.#turn;
     const fault = destroyFault(object.type.objectClass, object.members?.size ?? 0);
     if (fault) throw notRun("InvalidOperation", fault);
-    if (this.#turn.isOver) object.home.end(object, "destroyed");
-    else this.#turn.destroyRequested = true;
+    const cause = traceOnly(object.home.env.telemetry?.active);
+    if (this.#turn.isOver) object.home.end(object, "destroyed", cause);
+    else this.#turn.destroyRequest = cause;
   }
 
   override obstacle(): SpotwireError | undefined {
@@ -152,11 +151,11 @@ export class TurnContext extends Context implements ActorContext, SpotContext, H
     );
   }
 
-  #request(request: JoinRequest): void {
+  #request(to: JoinRequest["to"]): void {
     const turn = this.#turn;
     const fault = turn.joinFault;
     if (fault) throw notRun("InvalidOperation", fault);
-    turn.joinRequest = request;
+    turn.joinRequest = { to, trace: turn.object.home.env.telemetry?.active };
   }
 }
 

@@ -1,5 +1,6 @@
 import { notRun, type SpotwireError } from "../core/errors.js";
 import type { Job } from "../execution/job-list.js";
+import type { Cause } from "./cause.js";
 import type { JoinRequest, LiveObject } from "./live-object.js";
 import type { Slot } from "./slot.js";
 
@@ -11,8 +12,8 @@ export abstract class Turn implements Job {
   next: Job | undefined;
   /** What the Actor has asked to do when this turn is over. */
   joinRequest: JoinRequest | undefined;
-  /** It has asked for its object to end when it is over. */
-  destroyRequested = false;
+  /** Set if it has asked for its object to end when it is over. */
+  destroyRequest: Cause | undefined;
   private shared: Slot | undefined;
   private phase: "queued" | "running" | "yielded" | "finishedYielded" | "over" = "queued";
 
@@ -117,7 +118,7 @@ export abstract class Turn implements Job {
   /** OB-15: what a failed turn asked for does not happen. */
   protected withdrawRequests(): void {
     this.joinRequest = undefined;
-    this.destroyRequested = false;
+    this.destroyRequest = undefined;
   }
 
   protected release(): void {
@@ -129,9 +130,9 @@ export abstract class Turn implements Job {
     if (this.phase === "running") object.busy--;
     this.phase = "over";
     if (object.slot.hold) object.home.env.progress.notify();
-    if (this.destroyRequested) object.home.end(object, "destroyed");
+    if (this.destroyRequest) object.home.end(object, "destroyed", this.destroyRequest);
     this.shared?.leave();
-    if (joinRequest && !this.destroyRequested) object.home.join(object, joinRequest);
+    if (joinRequest && !this.destroyRequest) object.home.join(object, joinRequest);
     else object.slot.leave();
   }
 

@@ -8,7 +8,8 @@ import type { Peer } from "../mesh/peer.js";
 import { install, newToken, open } from "../objects/birth.js";
 import { abandon, dismantle } from "../objects/ending.js";
 import type { Home } from "../objects/home.js";
-import { Abandoned, logFailure, notify, traceOnly } from "../objects/hook-turn.js";
+import { traceOnly } from "../objects/cause.js";
+import { Abandoned, logFailure, notify } from "../objects/hook-turn.js";
 import { admit, tellJoinEnded } from "../objects/join.js";
 import type { LiveObject } from "../objects/live-object.js";
 import { enter } from "../objects/membership.js";
@@ -177,7 +178,14 @@ export class Arrival {
     try {
       cargo = Cargo.decode(Buffer.concat(this.chunks.splice(0)));
       for (const [index, object] of objects.entries())
-        bringUps.push(await unpack(object, places[index]!.offered.stateVersion, cargo.objects[index]!));
+        bringUps.push(
+          await unpack(
+            object,
+            places[index]!.offered.stateVersion,
+            cargo.objects[index]!,
+            traceOnly(this.trace),
+          ),
+        );
     } catch (err) {
       const { id } = places[bringUps.length]!.slot;
       home.env.monitor.log.error({ err, target: id }, "could not restore an object that was to move here");
@@ -201,7 +209,8 @@ export class Arrival {
         error instanceof Abandoned ? undefined : Promise.reject(error as Error),
       );
       if (!this.committed) return refused("Unavailable", "the commit lost to an abort");
-      if (root.slot.kind === "actor" && root.status === "ready") enter(home.entry, root);
+      if (root.slot.kind === "actor" && root.status === "ready")
+        enter(home.entry, root, traceOnly(this.trace));
       return undefined;
     }
     const { spotId, objectType: type, format, args: payload } = joining;

@@ -3,6 +3,7 @@ import { SpotwireError } from "../core/errors.js";
 import { overLimit } from "../core/settings.js";
 import { construct, wake } from "../objects/birth.js";
 import { encodeState } from "../objects/durable.js";
+import type { Cause } from "../objects/cause.js";
 import type { LiveObject } from "../objects/live-object.js";
 import { readState } from "../objects/state.js";
 import { FORMAT_TAGS } from "../wire/enums.js";
@@ -54,6 +55,7 @@ export async function unpack(
   object: LiveObject,
   version: number,
   carried: Carried,
+  cause: Cause,
 ): Promise<() => Promise<unknown>> {
   const { options, contract } = object.type;
   const { format, payload = NO_BYTES } = carried;
@@ -65,7 +67,7 @@ export async function unpack(
         ? await decodePayload(contract.lifecycle.create, carried, "create", true)
         : undefined;
     object.rememberArguments(carried);
-    return () => construct(object, args).then(() => object.durable?.adopt());
+    return () => construct(object, args, cause).then(() => object.durable?.adopt());
   }
   if (options.state) {
     const same = version === options.state.version;
@@ -78,5 +80,5 @@ export async function unpack(
   }
   object.timers?.unpack(carried.timers ?? []);
   object.subscriptions?.unpack(carried.subscriptions ?? []);
-  return () => wake(object);
+  return () => wake(object, cause);
 }

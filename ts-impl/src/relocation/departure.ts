@@ -11,6 +11,7 @@ import { abandon } from "../objects/ending.js";
 import { outcomeOf } from "../objects/follower.js";
 import { holdingOf } from "../objects/holdings.js";
 import type { Home } from "../objects/home.js";
+import { traceOnly, type Cause } from "../objects/cause.js";
 import { notify } from "../objects/hook-turn.js";
 import type { LiveObject } from "../objects/live-object.js";
 import { leave } from "../objects/membership.js";
@@ -26,6 +27,7 @@ const CHUNK_ENVELOPE_BYTES = 128;
 export class Departure {
   private readonly home: Home;
   private readonly objects: readonly LiveObject[];
+  private cause: Cause | undefined;
   private cargo: Uint8Array | undefined;
   private arrived: { readonly peer: Peer; readonly moveId: string } | undefined;
 
@@ -49,6 +51,7 @@ export class Departure {
       trace,
     );
     if (!observation) return this.transfer(peer, joining);
+    this.cause = traceOnly(observation.trace);
     return observation.follow(async () => {
       const outcome = await this.transfer(peer, joining);
       observation.end(outcome === "full" ? "CapacityExceeded" : codeOf(outcome));
@@ -118,13 +121,14 @@ export class Departure {
   async finish(first?: () => void): Promise<void> {
     const { objects, arrived, home } = this;
     if (!arrived) {
-      for (const object of objects) if (object.status === "ready" && !object.activated) await wake(object);
+      for (const object of objects)
+        if (object.status === "ready" && !object.activated) await wake(object, this.cause);
       first?.();
       return this.frozen.thaw();
     }
     const { node, follower } = home;
     const heard = [node.local, ...node.peers].map(({ rid, lastEvent }) => ({ rid, sequence: lastEvent }));
-    leave(objects[0]!);
+    leave(objects[0]!, this.cause);
     for (const object of objects) {
       abandon(object);
       object.moved = true;
@@ -146,11 +150,16 @@ export class Departure {
     for (const object of [...this.objects].reverse()) {
       const { options } = object.type;
       if (!object.activated || !(options.deactivate ?? options.activate)) continue;
-      await notify(object, "deactivate", (ctx) => {
-        // No sooner: if the object is lost while this turn waits for the lease, the hook is still owed (OW-10).
-        object.activated = false;
-        return options.deactivate?.(ctx, "moved");
-      });
+      await notify(
+        object,
+        "deactivate",
+        (ctx) => {
+          // No sooner: if the object is lost while this turn waits for the lease, the hook is still owed (OW-10).
+          object.activated = false;
+          return options.deactivate?.(ctx, "moved");
+        },
+        { cause: this.cause },
+      );
     }
     // RL-15: what they sent from here must be read before anything that they send from there.
     const senders = this.objects.filter(({ unsent }) => unsent !== undefined);

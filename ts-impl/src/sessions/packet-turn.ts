@@ -6,6 +6,7 @@ import type { Errand, SendOptions } from "../calls/outbox.js";
 import { codeOf, failed, refused, type Outcome } from "../calls/outcome.js";
 import { encodeArgument } from "../calls/payload.js";
 import type { Target } from "../calls/target.js";
+import { watched } from "../calls/watched.js";
 import { packetOf } from "../client/packets.js";
 import type { Codec } from "../contract/codec.js";
 import type { Timer } from "../core/clock.js";
@@ -16,7 +17,6 @@ import type { Job } from "../execution/job-list.js";
 import { Operation, TargetKind, type Routed } from "../wire/generated/message.js";
 import type { ClientCall } from "../wire/generated/session.js";
 import { SessionHookContext } from "./contexts.js";
-import { watched } from "./pushes.js";
 import { relayPacket } from "./relay.js";
 import {
   DEFERRED,

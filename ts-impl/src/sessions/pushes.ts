@@ -2,27 +2,10 @@ import type { Call } from "../calls/call.js";
 import type { Client, Events } from "../calls/clients.js";
 import type { HandlerScope } from "../calls/context.js";
 import type { Errand, Sender, SendOptions } from "../calls/outbox.js";
+import { watched } from "../calls/watched.js";
 import type { Contract } from "../contract/contract.js";
-import { messageOf, notRun, SpotwireError } from "../core/errors.js";
-import type { DropReason } from "../core/events.js";
+import { notRun } from "../core/errors.js";
 import type { PushOptions } from "../objects/session-link.js";
-
-const DROP_REASONS: Partial<Record<SpotwireError["code"], DropReason>> = {
-  DeadlineExceeded: "slowReceiver",
-  CapacityExceeded: "overLimit",
-  InvalidOperation: "typeMismatch",
-};
-
-/** Few wait for a push. A client can make one fail, and must not end the process by that, so the failure is logged. */
-export function watched<Result>({ env }: HandlerScope, sending: Promise<Result>): Promise<Result> {
-  sending.catch((error: unknown) =>
-    env.monitor.drop(
-      (error instanceof SpotwireError && DROP_REASONS[error.code]) || "unavailable",
-      messageOf(error),
-    ),
-  );
-  return sending;
-}
 
 /**
  * The methods of a contract of pushes, as one-way calls of a sender.
@@ -33,7 +16,7 @@ export function pushClient<M extends Events>(
   scope: HandlerScope,
   sender: Sender,
   id: string,
-  { methods }: Contract<M>,
+  { name: service, methods }: Contract<M>,
   { latest }: PushOptions = {},
   routeNow: () => (call: Call) => void,
 ): Client<M> {
@@ -48,7 +31,15 @@ export function pushClient<M extends Events>(
         if (latest) call.frame.latestKey = `${packet} ${id}`;
         submit(call);
       };
-      const errand: Errand = { kind, target: { kind: "session", id }, packet, input, read() {}, route };
+      const errand: Errand = {
+        kind,
+        target: { kind: "session", id },
+        service,
+        packet,
+        input,
+        read() {},
+        route,
+      };
       return watched(scope, scope.outbox.call(sender, errand, payload, options));
     };
   }

@@ -27,9 +27,9 @@ export function runLogin(session: GatewaySession, visitor: Visitor, token: strin
 }
 
 /** Only a client that was authenticated is disconnected. */
-export function runDisconnected(session: GatewaySession, ending: Disconnection): Promise<void> {
-  return guarded(session, "disconnected", async (trigger) => {
-    if (!session.handle) return;
+export async function runDisconnected(session: GatewaySession, ending: Disconnection): Promise<void> {
+  if (!session.handle) return;
+  await guarded(session, "disconnected", async (trigger) => {
     const { options } = session.gateway.service;
     await within(new SessionHookContext(session, trigger), (ctx) => options.disconnected?.(ctx, ending));
   });
@@ -41,8 +41,13 @@ function guarded(
   packet: string,
   work: (trigger: Trigger) => Promise<void>,
 ): Promise<void> {
-  const { name: target, executor } = session.gateway;
-  return work({ frame: { target, packet }, expiresAt: Infinity }).catch((error: unknown) => {
+  const { name: target, executor, env } = session.gateway;
+  const run = (): Promise<void> => work({ frame: { target, packet }, expiresAt: Infinity });
+  const observation = env.telemetry?.begin(
+    { role: "hook", kind: "session", service: target, method: packet, id: session.id },
+    {},
+  );
+  return (observation?.follow(run) ?? run()).catch((error: unknown) => {
     // ER-4: a refusal that the hook only failed to catch, such as an Actor's, keeps its words to itself.
     if (error instanceof SpotwireError && error.code === "Rejected")
       return session.end("unauthorized", isOwnRefusal(error) ? error.message : "");

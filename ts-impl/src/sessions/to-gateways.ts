@@ -6,6 +6,7 @@ import { NO_BYTES } from "../calls/payload.js";
 import { readRawReply } from "../calls/replies.js";
 import { tagOf } from "../client/packets.js";
 import { bytes } from "../contract/codec.js";
+import { watched } from "../calls/watched.js";
 import type { Contract } from "../contract/contract.js";
 import { messageOf, type SpotwireError } from "../core/errors.js";
 import type { CloseReason } from "../core/events.js";
@@ -15,7 +16,7 @@ import type { ActorSession, BroadcastOptions } from "../objects/session-link.js"
 import { Operation } from "../wire/generated/message.js";
 import { BindingNotice, type GatewayNode, type SessionBinding } from "../wire/generated/session.js";
 import { FLUSH, RELEASE } from "./operations.js";
-import { pushClient, watched } from "./pushes.js";
+import { pushClient } from "./pushes.js";
 
 /** SS-22: so many tokens fit a frame's envelope. */
 const TOKENS_A_FRAME = 1_000;

@@ -79,8 +79,9 @@ class Observed implements Observation {
     parent: Trace | undefined,
   ) {
     const { sdk, clock, histograms } = observer;
-    const { role, kind, service, method, id, waitedMs } = activity;
-    this.labels = { "rpc.service": service, "rpc.method": method, "spotwire.target.kind": kind };
+    const { role, kind, service, method, untyped, id, waitedMs } = activity;
+    const names = { "rpc.service": service, "rpc.method": method, "spotwire.target.kind": kind };
+    this.labels = untyped ? { ...names, "rpc.service": "_OTHER", "rpc.method": "_OTHER" } : names;
     this.duration = histograms[role];
     this.start = clock.now();
     if (waitedMs !== undefined) sdk.attempt(() => histograms.wait?.record(waitedMs / 1000, this.labels));
@@ -89,7 +90,7 @@ class Observed implements Observation {
       const above = parent ? contextOf(parent) : context.active();
       const attributes = {
         "rpc.system": "spotwire",
-        ...this.labels,
+        ...names,
         "spotwire.role": role,
         "spotwire.target.id": id,
       };

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { testCluster } from "spotwire/testing";
-import { failureOf, latch, ridOf, until } from "../support/hosts.js";
+import { failureOf, latch, makeHost, ridOf, until } from "../support/hosts.js";
 import { inPlayer, player, Player, room, Room, script, startCluster } from "../support/objects.js";
 import { startSdk } from "../support/sdk.js";
 import { openClient, startWorld } from "../support/sessions.js";
@@ -53,6 +53,13 @@ describe("metrics", () => {
     expect(await levels()).to.deep.equal({ hosts: 0, leases: 0, peers: 0, objects: 0, capacity: [0, 0] });
   });
 
+  it("reach an SDK that is registered between createHost and start", async () => {
+    const host = makeHost({ meshes: [{ name: "world" }] });
+    const { value } = startSdk();
+    await host.start();
+    expect(await value("hosts")).to.equal(1);
+  });
+
   it("show a lease that lapses", async () => {
     const { value } = startSdk();
     const cluster = await testCluster({
@@ -73,7 +80,7 @@ describe("metrics", () => {
     const sessionId = await ann.atGateway((ctx) => ctx.session.id);
     await ann.atActor(() => {});
     await failureOf(
-      gateway.request({ kind: "actor", id: "private-missing" }, "run", {
+      gateway.request({ kind: "actor", id: "private-missing" }, "private-method", {
         format: "json",
         bytes: new Uint8Array(),
       }),

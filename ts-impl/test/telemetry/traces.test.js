@@ -16,7 +16,7 @@ import {
   startCluster,
 } from "../support/objects.js";
 import { startSdk } from "../support/sdk.js";
-import { openClient, startWorld } from "../support/sessions.js";
+import { News as Pushes, openClient, startWorld } from "../support/sessions.js";
 
 const [TRACE, SPAN] = ["0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"];
 
@@ -78,7 +78,7 @@ describe("traces", () => {
   it("follow a message that waited while its object moved", async () => {
     const sdk = startSdk();
     const [leaving, held] = [latch(), latch()];
-    const actors = [player({ deactivate: () => (leaving.open(), held) })];
+    const actors = [player({ activate() {}, deactivate: () => (leaving.open(), held) })];
     const { cluster, server, client } = await startCluster(1, { actors });
     await client.actors.create(Player, "ann");
     await cluster.server({ actors });
@@ -94,7 +94,42 @@ describe("traces", () => {
       "    forward player/run",
       "      handler player/run",
     ]);
-    expect(sdk.tree("deploy")).to.deep.equal(["deploy", "  move player/move", "    arrival player/arrive"]);
+    expect(sdk.tree("deploy")).to.deep.equal([
+      "deploy",
+      "  move player/move",
+      "    arrival player/arrive",
+      "      hook player/activate",
+      "    hook player/deactivate",
+    ]);
+  });
+
+  it("hold a login with its Actor's hook and push", async () => {
+    const sdk = startSdk();
+    const { gateway } = await startWorld({ connected: (ctx) => ctx.session.push(Pushes).news("hello") });
+    await openClient(gateway);
+    await until(() => sdk.open.size === 0);
+    expect(sdk.tree("door/login")).to.deep.equal([
+      "hook door/login",
+      "  call player/create",
+      "    hook player/create",
+      "  hook player/bind",
+      "    call news/news",
+    ]);
+  });
+
+  it("reach the hooks of a leave and a destroy", async () => {
+    const sdk = startSdk();
+    const { client } = await startCluster(1, { actors: [player({ deactivate() {} })], spots: [room()] });
+    await client.actors.create(Player, "ann");
+    await client.spots.getOrCreate(Room, "hall");
+    await inPlayer(client, "ann", (ctx) => ctx.join(Room, "hall"));
+    await sdk.within("leave", () => inPlayer(client, "ann", (ctx) => ctx.leave()));
+    await sdk.within("quit", () => inPlayer(client, "ann", (ctx) => ctx.destroy()));
+    await until(() => sdk.tree("quit").length === 4);
+    expect([sdk.tree("leave")[3], sdk.tree("quit")[3]]).to.deep.equal([
+      "      hook room/left",
+      "      hook player/deactivate",
+    ]);
   });
 
   it("give each subscriber of an event a span", async () => {

@@ -1,3 +1,5 @@
+import { ConfigError } from "../../core/errors.js";
+import { unknownOptionFault } from "../../core/options.js";
 import type { LocationStore, StoreOptions } from "../store.js";
 import { connect } from "./connection.js";
 import { Keys } from "./keys.js";
@@ -37,7 +39,10 @@ export async function initNamespace(
   }
 }
 
-function locate(redis: RedisSource, { namespace = "default" }: RedisStoreOptions): [Address, Keys] {
+function locate(redis: RedisSource, options: RedisStoreOptions): [Address, Keys] {
+  const message = unknownOptionFault(options, ["namespace"]);
+  if (message) throw new ConfigError([{ path: "options", message }]);
+  const { namespace = "default" } = options;
   const address = addressOf(redis);
   return [address, new Keys(address.options.keyPrefix ?? "", namespace)];
 }

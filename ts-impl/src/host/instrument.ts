@@ -1,9 +1,10 @@
+import type { HostState } from "../core/events.js";
 import { countEvents } from "../telemetry/counters.js";
 import { addGauges, type Reading } from "../telemetry/gauges.js";
-import type { Sdk } from "../telemetry/sdk.js";
+import { Observer } from "../telemetry/observer.js";
+import { Sdk } from "../telemetry/sdk.js";
 import type { Assembly } from "./assembly.js";
-import type { Host } from "./host.js";
-import type { CountSnapshot, ObjectsSnapshot } from "./snapshot.js";
+import { snapshotOf, type CountSnapshot, type ObjectsSnapshot } from "./snapshot.js";
 
 function* objectReadings(mesh: string, { actors, spots, types }: ObjectsSnapshot): Generator<Reading> {
   const limits: [CountSnapshot, Record<string, string>][] = [
@@ -23,8 +24,9 @@ function* objectReadings(mesh: string, { actors, spots, types }: ObjectsSnapshot
   }
 }
 
-function* readings(host: Host, { env, outbox }: Assembly): Generator<Reading> {
-  const { state, jobQueue, leaseHeld, meshes, servers, clients, gateways } = host.snapshot();
+function* readings(host: Assembly, state: HostState): Generator<Reading> {
+  const { env, outbox } = host;
+  const { jobQueue, leaseHeld, meshes, servers, clients, gateways } = snapshotOf(host, state);
   yield ["hosts", 1, { "spotwire.state": state }];
   yield ["queue.size", jobQueue.bytes];
   yield ["queue.limit", env.limits.jobQueueBytes];
@@ -40,15 +42,14 @@ function* readings(host: Host, { env, outbox }: Assembly): Generator<Reading> {
   for (const { name, sessions } of gateways) yield ["sessions", sessions, { "spotwire.gateway": name }];
 }
 
-/** Gives the SDK a host's counts, and its levels from when it serves until it has stopped. */
-export function exportMetrics(sdk: Sdk, host: Host, assembly: Assembly): void {
-  const { meter } = sdk;
+/** Connects a host that is starting to the process's OpenTelemetry SDK, if there is one. */
+export function instrument(host: Assembly, state: () => HostState): void {
+  const { env } = host;
+  const sdk = new Sdk(env.monitor.log);
+  const { tracer, meter } = sdk;
+  if (tracer ?? meter) env.telemetry = new Observer(sdk, env.clock);
   if (!meter) return;
-  sdk.attempt(() => countEvents(sdk, meter, assembly.env.monitor));
-  let remove: (() => void) | undefined;
-  host.events.subscribe((event) => {
-    if (event.type !== "state") return;
-    if (event.state === "Stopped") remove?.();
-    else remove ??= sdk.attempt(() => addGauges(meter, () => readings(host, assembly)));
-  });
+  sdk.attempt(() => countEvents(sdk, meter, env.monitor));
+  const remove = sdk.attempt(() => addGauges(meter, () => readings(host, state())));
+  env.monitor.subscribe((event) => event.type === "state" && event.state === "Stopped" && remove?.());
 }
