@@ -20,8 +20,9 @@ const MAX_HOPS = 8;
 export class Follower {
   constructor(readonly router: ObjectRouter) {}
 
+  /** RL-14: also while forwarded calls wait for a lookup, since a Marker must not be answered ahead of them. */
   follows(key: ObjectKey): boolean {
-    return this.router.cache.has(key);
+    return this.router.cache.has(key) || this.router.isResolving(key);
   }
 
   /** RL-13. The letter counts in this host's queues until it has been passed on, and for a request, answered. */

@@ -96,11 +96,15 @@ export class ObjectRouter {
     void this.resolve(key, { kind: target.kind, id: target.id }, resolution);
   }
 
+  isResolving({ kind, id }: ObjectKey): boolean {
+    return this.resolving.has(`${kind} ${id}`);
+  }
+
   /** Remembers an owner. Calls that wait for a lookup, or may be on their way down another route, must not be overtaken. */
   learn(key: ObjectKey, address: NodeAddress): void {
     const peer = this.peerAt(address);
     const last = this.cache.last(key)?.peer ?? peer;
-    if (!peer || this.host.location.lease.stopped || this.resolving.has(`${key.kind} ${key.id}`)) return;
+    if (!peer || this.host.location.lease.stopped || this.isResolving(key)) return;
     if (last === peer) this.cache.set(key, peer);
     else this.cache.evict(key, last!, address);
   }
