@@ -6,8 +6,8 @@ import { codeOf, type Outcome } from "../calls/outcome.js";
 import type { Target } from "../calls/target.js";
 import type { Observation } from "../core/telemetry.js";
 import type { Executor } from "../execution/executor.js";
-import { Gate } from "../execution/gate.js";
 import type { Job } from "../execution/job-list.js";
+import { Mailbox } from "../execution/mailbox.js";
 import type { ChannelContext, NodeContext, Service } from "./service.js";
 
 class ChannelHandlerContext extends Context implements ChannelContext {
@@ -53,6 +53,8 @@ class ServiceJob implements Job, Invocation {
     const { delivery } = this;
     const { target } = this.queue;
     const { invoker } = this.queue.executor;
+    // Only what waits counts, since handlers may take as long as they like while there is room for more.
+    this.queue.gate.remove(invoker.scope.env, delivery.cost);
     const context =
       target.kind === "node"
         ? new NodeHandlerContext(invoker.scope, delivery, target.mesh)
@@ -70,7 +72,7 @@ class ServiceJob implements Job, Invocation {
 
 /** CH-9: the calls to one channel, node service or fanout subscriber, which start in order and may overlap. */
 export class ServiceQueue {
-  readonly gate: Gate;
+  readonly gate: Mailbox;
   private readonly methods: BoundMethods;
 
   constructor(
@@ -78,7 +80,7 @@ export class ServiceQueue {
     { contract, handlers }: Service,
     readonly target: Target,
   ) {
-    this.gate = new Gate(executor.scheduler, executor.invoker.scope.env.limits.handlersInFlight);
+    this.gate = new Mailbox(executor.scheduler, executor.invoker.scope.env.limits.handlersInFlight);
     this.methods = bindHandlers(contract, handlers);
   }
 
@@ -90,6 +92,8 @@ export class ServiceQueue {
       return false;
     }
     this.executor.jobs.add(delivery.cost);
+    // The job queue bounds a service's bytes.
+    this.gate.add(this.executor.invoker.scope.env, delivery, Infinity);
     this.gate.enter(new ServiceJob(this, delivery, bound));
     return true;
   }

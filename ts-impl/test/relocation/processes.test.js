@@ -22,7 +22,7 @@ describe("deploys and crashes, with real processes on Redis", function () {
       namespace: `test-${namespaces++}`,
       timeouts: { sendMs: 20_000, ...timeouts },
     };
-    await initRedisStore(redis.url, options);
+    await initRedisStore(redis.url, { namespace: options.namespace });
     const client = (config) =>
       startHost(
         { role: "client" },
