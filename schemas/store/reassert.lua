@@ -8,7 +8,7 @@ return write(function(lease)
     local object = nextObject()
     local token, state, objectType, generation, mesh, rid, version, savedState = nextArgs(8)
     -- Durable state without an owner may be a later owner's, which this host's copy must not replace.
-    local forgotten = lastEpoch ~= epoch and not object.lease and not object.savedType
+    local forgotten = lastEpoch ~= epoch and not object.lease and not object.savedType and not object.superseded
     local keeps = banned or object.token == token or forgotten
     if keeps then
       if object.token ~= token then

@@ -2,10 +2,11 @@ return write(function()
   local object, inbox = nextObject(), nextKey()
   local token, erases = nextArgs(2)
   if object.token == token then
+    if erases == "1" and object.savedType then
+      erase(object)
+      set(object, "superseded", "1")
+    end
     disown(object)
     call("DEL", inbox)
-    if erases == "1" then
-      erase(object)
-    end
   end
 end)

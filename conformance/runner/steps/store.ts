@@ -50,7 +50,7 @@ export const storeVerbs: Verbs = {
 
   async stored({ scene: { store } }, given: Fields) {
     const { client } = await store.redis.open();
-    return (await client.exists(store.keys.object(objectOf(given)))) === 1;
+    return (await client.hkeys(store.keys.object(objectOf(given)))).some((field) => field !== "superseded");
   },
 };
 

@@ -4,8 +4,11 @@ local NOT_OWNER = { "notOwner" }
 local FIELDS = {
   "lease", "token", "state", "type", "generation", "mesh", "rid",
   "moveId", "moveLease", "moveMesh", "moveRid", "abortedMove",
-  "savedType", "savedGeneration",
+  "savedType", "savedGeneration", "superseded",
 }
+
+-- ST-22: how long a record that has nothing else says that earlier owners' copies are stale.
+local SUPERSEDED_MS = string.format("%d", 240 * leaseMs)
 
 local function read(key, kind, id)
   local object = { key = key, kind = kind, id = id }
@@ -89,12 +92,17 @@ local function disown(object)
     index(object, "own", object.lease, object.mesh, object.rid, -1)
     call("ZREM", READY, join(object.kind, object.type, object.id))
     unset(object, "lease", "token", "state", "type", "generation", "mesh", "rid", "abortedMove")
+    if object.superseded and not object.savedType then
+      call("PEXPIRE", object.key, SUPERSEDED_MS)
+    end
   end
 end
 
 local function assign(object, lease, token, mesh, rid)
   if object.lease then
     index(object, "own", object.lease, object.mesh, object.rid, -1)
+  elseif object.superseded then
+    call("PERSIST", object.key)
   end
   set(object, "lease", lease, "token", token, "mesh", mesh, "rid", rid)
   index(object, "own", lease, mesh, rid, 1)

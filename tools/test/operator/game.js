@@ -27,7 +27,7 @@ export const Lobby = contract("lobby", {
 export const Admin = contract("admin", { name: request() });
 
 /** @param heard - Gets each one-way message. */
-export function gameMesh({ heard = () => {}, arrive = () => {}, weight, ...mesh } = {}) {
+export function gameMesh({ heard = () => {}, depart = () => {}, weight, ...mesh } = {}) {
   const where = (ctx) => ctx.ref.rid;
   const note = (ctx, value) => heard(value);
   const lobby = {
@@ -44,7 +44,7 @@ export function gameMesh({ heard = () => {}, arrive = () => {}, weight, ...mesh 
       defineSpot(Room, {
         relocation: "recreate",
         limit: 40,
-        activate: () => arrive(),
+        deactivate: () => depart(),
         handlers: { where, note },
       }),
       defineInstanceSpot(Order, {

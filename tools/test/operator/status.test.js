@@ -78,6 +78,7 @@ describe("spotwire status", () => {
     const site = await deployment();
     const [bad] = [await site.game({ ridPrefix: "a" }), await site.game({ ridPrefix: "b" })];
     const field = Buffer.from(`node\xffworld\xff${ridOf(bad)}`, "latin1");
+    await until(async () => statusText(await readStatus(site.reader)).match(/ Serving /g)?.length === 2);
     // Its host would put it right at its next reading of the directory.
     await site.admin.call("ACL", "SETUSER", "default", "-eval", "-evalsha");
     await site.admin.hset("spotwire:{game}:descriptors", field, "junk");
@@ -116,16 +117,16 @@ describe("spotwire locate", () => {
 
   it("shows a move while it is under way, and a durable object that nobody owns", async () => {
     const site = await deployment();
-    const source = await site.game();
+    const departure = latch();
+    const source = await site.game({ depart: () => departure });
     await source.spots.getOrCreate(Room, "r");
     await source.instance(Order, "o").add(1);
-    const arrival = latch();
-    const target = await site.game({ arrive: () => arrival });
+    const target = await site.game();
     const find = async (id) => (await locate(site.reader, id)).objects[0];
     const drained = source.drain();
     const { owner, movingTo } = await until(async () => (await find("r")).movingTo && find("r"));
     expect([owner.rid, movingTo.rid]).to.deep.equal([ridOf(source), ridOf(target)]);
-    arrival.open();
+    departure.open();
     await drained;
     expect(await find("r")).to.nested.include({ "owner.rid": ridOf(target), movingTo: null });
     await target.shutdown();

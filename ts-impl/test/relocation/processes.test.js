@@ -26,7 +26,11 @@ describe("deploys and crashes, with real processes on Redis", function () {
     const client = (config) =>
       startHost(
         { role: "client" },
-        { store: redisStore(redis.url, options), timeouts: options.timeouts, ...config },
+        {
+          store: redisStore(redis.url, { namespace: options.namespace }),
+          timeouts: options.timeouts,
+          ...config,
+        },
       );
     return { options, client, server: (more) => startProcess("counter-process.js", { ...options, ...more }) };
   }
@@ -196,7 +200,10 @@ describe("deploys and crashes, with real processes on Redis", function () {
     );
     const reader = await startHost(
       { role: "client" },
-      { store: redisStore(redis.url, options), timeouts: { ...shortLease, sendMs: 500 } },
+      {
+        store: redisStore(redis.url, { namespace: options.namespace }),
+        timeouts: { ...shortLease, sendMs: 500 },
+      },
     );
     for (const [index, id] of ids.entries()) {
       const { counts, faults } = await until(() =>

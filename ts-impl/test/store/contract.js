@@ -399,6 +399,26 @@ export function contract(makeBackend) {
       expect([(await usageOf(a2)).spots, (await usageOf(b2)).spots]).to.eql([1, 1]);
     });
 
+    it("does not let a lapsed host bring back what a later owner destroyed", async () => {
+      await a.create("durable", { saved: saved(1) });
+      for (const id of ["taken", "swept"]) await a.create(id);
+      await pass(LEASE, b);
+      await b.create("taken");
+      await sweepAll();
+      await b.create("durable");
+      for (const id of ["durable", "taken"]) await store.release(b.writer, b.owned(id), true);
+      // A creation that fails does not make the store forget that.
+      await b.claim("durable");
+      await store.release(b.writer, b.owned("durable"), true);
+      const failOver = await backend.checkpoint();
+      await failOver();
+      const a2 = await joinAs(store, "a2", "a");
+      await pass(LEASE, a2);
+      const holdings = [a.holding("durable", { saved: saved(1) }), a.holding("taken"), a.holding("swept")];
+      expect(await reassert(a2, holdings, a.epoch, false)).to.eql(kept(false, false, true));
+      expect([await lookup("durable"), await lookup("taken")]).to.eql([MISSING, MISSING]);
+    });
+
     it("does not let a lapsed host replace the durable state that a later owner left", async () => {
       await a.create("x", { saved: saved(1) });
       await pass(LEASE, b);

@@ -8,13 +8,15 @@ export interface StoreData {
   readonly descriptors: Map<string, { readonly lease: string; readonly descriptor: Descriptor }>;
   readonly owners: Map<string, OwnerRecord>;
   readonly durable: Map<string, DurableRecord>;
+  /** The ids whose earlier owners' copies are stale. */
+  readonly superseded: Map<string, Pick<Expiring, "expiresAt">>;
   readonly inboxes: Map<string, Expiring & { readonly type: string; readonly epoch: string }>;
   readonly receipts: Map<string, Expiring & { readonly generation: string }>;
   /** By node and kind. */
   readonly usage: Map<string, { total: number; readonly byType: Map<string, number> }>;
   /** The ids of Ready objects, by kind and type, and their order once a list has needed it. */
   readonly ready: Map<string, { readonly ids: Set<string>; sorted: string[] | undefined }>;
-  /** The number of inbox entries and receipts at which the expired ones are next dropped. */
+  /** The number of entries that expire at which the expired ones are next dropped. */
   pruneAt: number;
 }
 
@@ -61,6 +63,7 @@ export function emptyData(): StoreData {
     descriptors: new Map(),
     owners: new Map(),
     durable: new Map(),
+    superseded: new Map(),
     inboxes: new Map(),
     receipts: new Map(),
     usage: new Map(),
@@ -84,8 +87,10 @@ export function copy(bytes: Uint8Array): Uint8Array {
 
 /** There are no timers, so what has expired goes whenever its number has doubled. */
 export function prune({ data, now }: Step): void {
-  if (data.inboxes.size + data.receipts.size < data.pruneAt) return;
-  for (const entries of [data.inboxes, data.receipts])
+  const expiring = [data.inboxes, data.receipts, data.superseded];
+  const count = (): number => expiring.reduce((sum, { size }) => sum + size, 0);
+  if (count() < data.pruneAt) return;
+  for (const entries of expiring)
     for (const [key, { expiresAt }] of entries) if (expiresAt <= now) entries.delete(key);
-  data.pruneAt = 2 * (data.inboxes.size + data.receipts.size);
+  data.pruneAt = 2 * count();
 }

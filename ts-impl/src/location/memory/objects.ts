@@ -18,6 +18,14 @@ import { copy, keyOf, prune, refOf, type OwnerRecord, type Step } from "./data.j
 import { ban, isLive, revoke } from "./leases.js";
 import { hasRoom, recordOf, setOwner } from "./records.js";
 
+/** ST-22. */
+const SUPERSEDED_LEASES = 240;
+
+function supersede(step: Step, key: ObjectKey): void {
+  prune(step);
+  step.data.superseded.set(refOf(key), { expiresAt: step.now + SUPERSEDED_LEASES * step.leaseMs });
+}
+
 function authorityOf({ state, type, generation, mesh, rid }: OwnerRecord): Authority {
   return { state, type, generation, mesh, rid };
 }
@@ -67,7 +75,10 @@ export function claim(step: Step, lease: string, wanted: Claim): ClaimResult {
     if (found.outcome === "owned" || found.outcome === "banned") return found;
     if (found.outcome === "dormant" ? found.type !== wanted.type : wanted.reviveOnly) return found;
     const lapsed = data.owners.get(ref);
-    if (lapsed) revoke(step, lapsed.lease);
+    if (lapsed) {
+      revoke(step, lapsed.lease);
+      supersede(step, wanted);
+    }
     setOwner(step, wanted, undefined);
     if (!hasRoom(step, wanted, wanted, wanted)) return { outcome: "full" };
     const { kind, id, token, type, mesh, rid } = wanted;
@@ -106,7 +117,7 @@ export function ready(step: Step, record: OwnerRecord, inbox?: InboxEntry, saved
 export function release(step: Step, object: ObjectKey, erase: boolean): void {
   setOwner(step, object, undefined);
   step.data.inboxes.delete(refOf(object));
-  if (erase) step.data.durable.delete(refOf(object));
+  if (erase && step.data.durable.delete(refOf(object))) supersede(step, object);
 }
 
 export function save(step: Step, record: OwnerRecord, { version, state }: Saved, receipt?: Receipt): void {
@@ -143,7 +154,8 @@ export function reassert(
     const ref = refOf(holding);
     const own = recordOf(step, holding);
     // Durable state without an owner may be a later owner's, which this host's copy must not replace.
-    const forgotten = epoch !== data.epoch && !data.owners.has(ref) && !data.durable.has(ref);
+    const superseded = step.now < (data.superseded.get(ref)?.expiresAt ?? -Infinity);
+    const forgotten = epoch !== data.epoch && !data.owners.has(ref) && !data.durable.has(ref) && !superseded;
     if (!banned && !own && !forgotten) return false;
     const { kind, id, token, state, type, generation, mesh, rid, saved } = holding;
     const record = { type, ...own, kind, id, token, state, generation, mesh, rid, lease };
