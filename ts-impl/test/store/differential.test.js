@@ -161,6 +161,8 @@ describe("the memory store beside the Redis store", () => {
       const { backend, store } = sides[1];
       await backend.advance(3 * LEASE);
       while ((await store.sweep()).more);
+      // As long as a superseded record is kept.
+      await backend.advance(240 * LEASE);
       const durable = [...sides[0].backend.store.snapshot().durable.keys()];
       expect((await backend.leftovers()).map((key) => key.replace(/^.*?:object:/, ""))).to.have.members(
         durable,
