@@ -25,8 +25,8 @@ export const PROTOCOL: Group = {
   constants: [
     { name: "version", value: 1, doc: "The version of the protocol." },
     { name: "frameAlignment", value: 8, doc: "FR-4: each frame is padded to a multiple of this." },
-    { name: "batchBytes", value: 8192, doc: "FR-5: a batch longer than this takes no more frames." },
-    { name: "batchSlackBytes", value: 73_728, doc: "FR-8: a batch may pass the message limit by this." },
+    { name: "batchBytes", value: 32_768, doc: "FR-5: a batch longer than this takes no more frames." },
+    { name: "batchSlackBytes", value: 98_304, doc: "FR-8: a batch may pass the message limit by this." },
     { name: "maxNameBytes", value: 255, doc: "FR-9: the longest id, name or topic, in UTF-8." },
     { name: "maxWeight", value: 10_000, doc: "HS-3: the largest weight of a channel." },
     { name: "maxMetadataPairs", value: 128, doc: "CL-12: the most pairs in a message's metadata." },

@@ -23,7 +23,7 @@ describe("the audit of a host's frames", () => {
 
   for (const [rule, what, lane, frames] of [
     ["FR-4", "a cut frame", "Application", [accept.subarray(0, -1)]],
-    ["FR-5", "a batch that goes on after 8 KiB", "Application", [accept, routed(9000), ping(0)]],
+    ["FR-5", "a batch that goes on after 32 KiB", "Application", [accept, routed(33_000), ping(0)]],
     ["FR-10", "a frame on the wrong lane", "Completion", [accept, routed()]],
     ["HS-8", "a Ping before Accept", "Application", [ping(1)]],
     ["HS-8", "a second Accept", "Application", [accept, accept]],

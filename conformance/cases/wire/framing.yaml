@@ -102,14 +102,14 @@ cases:
       - p.send: { Routed: { packet: echo, call_id: 9, payload: { $bytes: 2049 } } }
       - p.rejected: ProtocolError
 
-  - name: allows a batch 72 KiB more than its message limit
+  - name: allows a batch 96 KiB more than its message limit
     rules: [FR-8, FR-11]
     steps:
       - a.start: { serve: { work: 100 }, settings: { message_bytes: 2048 } }
       - p.join: a
       - q.join: a
-      - p.call: { tracestate: { $text: 75000 } }
-      - p.send: { Routed: { tracestate: { $text: 76000 } } }
+      - p.call: { tracestate: { $text: 99576 } }
+      - p.send: { Routed: { tracestate: { $text: 100576 } } }
       - a.knows: { p: null }
       - q.call:
 

@@ -2,7 +2,7 @@ import { CaseFailure } from "../failures.js";
 import { valueAt } from "../templates.js";
 import { lanesOf, readBatch, type Lane, type WireFrame } from "./batch.js";
 
-const BATCH_BYTES = 8192;
+const BATCH_BYTES = 32_768;
 
 /** What one end may still send. */
 class Account {

@@ -1,11 +1,12 @@
 import { DecodeError, Writer } from "../codec/index.js";
 import type { Clock } from "../core/clock.js";
-import { BATCH_BYTES, readBatch } from "../wire/batch.js";
+import { BATCH_BYTES, readBatch, USUAL_BATCH_BYTES } from "../wire/batch.js";
 import { Frame, type Body, type BodyInput } from "../wire/generated/frame.js";
 import type { Pipe, PipeHandler } from "./transport.js";
 
 /** A batch of small frames leaves before it is full. It would hold every call in flight, and the two ends would take turns at being idle. */
-const BATCH_FRAMES = 32;
+const USUAL_BATCH_FRAMES = 32;
+const MAX_SCALE = BATCH_BYTES / USUAL_BATCH_BYTES;
 
 /** Hears what happens on a frame pipe. */
 export interface FrameHandler {
@@ -26,6 +27,8 @@ export class FramePipe implements PipeHandler {
   private readonly pipe: Pipe;
   private readonly writer = new Writer();
   private frames = 0;
+  /** Once the other end has work, each further batch of a burst may be twice as large, which costs less for each frame. */
+  private scale = 1;
   private flushScheduled = false;
   private open = true;
 
@@ -44,9 +47,12 @@ export class FramePipe implements PipeHandler {
     const start = this.writer.length;
     Frame.writeSizePrefixed(this.writer, { body });
     const length = this.writer.length - start;
-    if (++this.frames >= BATCH_FRAMES || this.writer.length > BATCH_BYTES) {
+    const { scale } = this;
+    if (++this.frames >= scale * USUAL_BATCH_FRAMES || this.writer.length > scale * USUAL_BATCH_BYTES) {
       this.flush();
-    } else if (!this.flushScheduled) {
+      this.scale = Math.min(2 * scale, MAX_SCALE);
+    }
+    if (!this.flushScheduled) {
       this.flushScheduled = true;
       this.clock.defer(this.scheduledFlush);
     }
@@ -86,6 +92,7 @@ export class FramePipe implements PipeHandler {
 
   private readonly scheduledFlush = (): void => {
     this.flushScheduled = false;
+    this.scale = 1;
     this.flush();
   };
 

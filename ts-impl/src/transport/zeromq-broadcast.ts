@@ -1,5 +1,5 @@
 import { XPublisher, type Context } from "zeromq";
-import { BATCH_BYTES } from "../wire/batch.js";
+import { USUAL_BATCH_BYTES } from "../wire/batch.js";
 import type { Broadcast, PublishOptions } from "./transport.js";
 import type { CurveServerOptions } from "./zap.js";
 import { bindTo, readAll, socketOptions } from "./zeromq-socket.js";
@@ -53,7 +53,7 @@ export class PublisherSocket implements Broadcast {
 
   /** libzmq counts a subscriber's backlog in messages, so the mark follows their size to keep it near a number of bytes. */
   private limitBacklog(length: number): void {
-    this.longest = Math.max(length, BATCH_BYTES, this.longest * 0.999);
+    this.longest = Math.max(length, USUAL_BATCH_BYTES, this.longest * 0.999);
     const mark = Math.max(
       MIN_BACKLOG_BATCHES,
       2 ** Math.floor(Math.log2(this.options.backlogBytes / this.longest)),

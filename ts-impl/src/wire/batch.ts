@@ -2,7 +2,9 @@ import { DecodeError, Reader } from "../codec/index.js";
 import { Frame, type Body } from "./generated/frame.js";
 
 /** FR-5: a batch that has passed this length takes no more frames. */
-export const BATCH_BYTES = 8 * 1024;
+export const BATCH_BYTES = 32 * 1024;
+/** Where a batch ends, unless it is part of a burst. */
+export const USUAL_BATCH_BYTES = 8 * 1024;
 const ENVELOPE_BYTES = 64 * 1024;
 
 /** FR-8: the longest batch that a node with this message limit has to read. */

@@ -18,6 +18,7 @@ const ONE_WAY = 0;
 /** As in the runtime's FramePipe. */
 const SPLIT_BYTES = 8 * 1024;
 const SPLIT_FRAMES = 32;
+const MAX_SCALE = 4;
 /** With no limit on the queue and no wait, a send completes at once and never overlaps the next. */
 const OPTIONS = { sendTimeout: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0 };
 
@@ -25,6 +26,7 @@ const OPTIONS = { sendTimeout: 0, sendHighWaterMark: 0, receiveHighWaterMark: 0 
 function batcher(transmit: (batch: string) => Promise<void>): (frame: Frame) => void {
   let batch = "";
   let frames = 0;
+  let scale = 1;
   let scheduled = false;
   const flush = (): void => {
     if (batch) void transmit(`${batch}]`);
@@ -33,12 +35,16 @@ function batcher(transmit: (batch: string) => Promise<void>): (frame: Frame) => 
   };
   const flushScheduled = (): void => {
     scheduled = false;
+    scale = 1;
     flush();
   };
   return (frame) => {
     batch += (batch ? "," : "[") + JSON.stringify(frame);
-    if (++frames >= SPLIT_FRAMES || batch.length > SPLIT_BYTES) flush();
-    else if (!scheduled) {
+    if (++frames >= scale * SPLIT_FRAMES || batch.length > scale * SPLIT_BYTES) {
+      flush();
+      scale = Math.min(2 * scale, MAX_SCALE);
+    }
+    if (!scheduled) {
       scheduled = true;
       setImmediate(flushScheduled);
     }

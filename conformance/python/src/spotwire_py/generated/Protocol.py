@@ -6,9 +6,9 @@ class Protocol:
     # FR-4: each frame is padded to a multiple of this.
     FRAME_ALIGNMENT = 8
     # FR-5: a batch longer than this takes no more frames.
-    BATCH_BYTES = 8192
+    BATCH_BYTES = 32768
     # FR-8: a batch may pass the message limit by this.
-    BATCH_SLACK_BYTES = 73728
+    BATCH_SLACK_BYTES = 98304
     # FR-9: the longest id, name or topic, in UTF-8.
     MAX_NAME_BYTES = 255
     # HS-3: the largest weight of a channel.
