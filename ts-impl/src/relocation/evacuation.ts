@@ -28,7 +28,7 @@ export interface RelocateResult {
 }
 
 /** Enough to keep the store and the links busy. More would only lengthen each unit's pause. */
-const UNITS_AT_ONCE = 32;
+const UNITS_AT_ONCE = 16;
 /** A node that was unavailable gets another chance, and a node that starts at that moment gets its first. */
 const TRIES = 3;
 
