@@ -14,9 +14,10 @@ export const BREAKS = {
     1,
     Call,
     "fail",
-    () => ({
-      value() {
-        this.end();
+    (fail) => ({
+      value(error) {
+        this.reject = () => {};
+        fail.call(this, error);
       },
     }),
   ],
