@@ -14,6 +14,7 @@ const REGRESSIONS = [
   [99, "a recovery takes back an id whose release had landed"],
   [109, "a lost object's last hook never gives its gate back"],
   [351, "a node has no descriptor after the store is rolled back"],
+  [9152, "a Marker that ran out of time at a follower lets its sender overtake"],
 ];
 
 describe("the simulation", function () {

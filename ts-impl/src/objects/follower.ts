@@ -77,10 +77,19 @@ export class Follower {
       isRequest ? { timeoutMs, read: (reply) => reply } : undefined,
       undefined,
       (reply) => settle(reply as Reply | undefined),
-      (error) => settle(outcomeOf(error)),
+      (error) => settle(failureOf(letter, error)),
     );
     this.router.submit(target, call);
   }
+}
+
+/** RL-14: a Marker that gave up waiting, or found no room to, must not pass for one that followed all earlier calls. */
+function failureOf({ delivery, home }: Letter, error: unknown): Outcome {
+  const outcome = outcomeOf(error);
+  if (delivery.frame.operation !== Operation.Marker) return outcome;
+  // A timer may fire a moment early.
+  const gaveUp = home.env.clock.now() >= delivery.expiresAt - 1 || codeOf(outcome) === "CapacityExceeded";
+  return gaveUp ? refused("DeadlineExceeded", "earlier calls may still wait to be forwarded") : outcome;
 }
 
 /** A call's error, as the outcome to pass on to whoever it was made for. */
