@@ -10,8 +10,7 @@ return write(function(lease)
     end
     if object.lease then
       revoke(object.lease)
-      set(object, "superseded", "1")
-      disown(object)
+      seize(object)
     end
     if not hasRoom(mesh, rid, object.kind, objectType, kindLimit, typeLimit) then
       return { "full" }

@@ -5,7 +5,7 @@ while hasArgs() and not banned do
   local object, lease = nextObject(), nextArgs(1)
   if expiryOf(lease) == REVOKED then
     if object.lease == lease then
-      disown(object)
+      seize(object)
     elseif object.moveLease == lease then
       unmark(object)
     end

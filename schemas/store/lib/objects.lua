@@ -98,6 +98,14 @@ local function disown(object)
   end
 end
 
+-- Takes it from a dead lease, whose host may yet come back. An Entry Spot can have no successor.
+local function seize(object)
+  if object.type ~= "" then
+    set(object, "superseded", "1")
+  end
+  disown(object)
+end
+
 local function assign(object, lease, token, mesh, rid)
   if object.lease then
     index(object, "own", object.lease, object.mesh, object.rid, -1)

@@ -130,7 +130,10 @@ describe("hosts that race, stall or die, on a real Redis", () => {
     // Redis's clock cannot be moved, so the leases are made old instead.
     for (const lease of oldLeases) await site.command("ZADD", keyOf("leases"), "XX", 1, lease);
     await until(async () => (await site.command("ZCARD", keyOf("leases"))) === 1);
-    expect(await site.command("KEYS", keyOf("object:*"))).to.have.members([
+    // What is left of a swept object expires.
+    const keys = await site.command("KEYS", keyOf("object:*"));
+    const lives = await Promise.all(keys.map((key) => site.command("PTTL", key)));
+    expect(keys.filter((key, index) => lives[index] === -1)).to.have.members([
       keyOf("object:actor:new"),
       keyOf(`object:spot:${server.mesh("world").entrySpotId}`),
     ]);

@@ -350,7 +350,9 @@ export function contract(makeBackend) {
       await pass(2 * LEASE);
       expect(await store.sweep()).to.eql({ more: true });
       await sweepAll();
-      expect(await backend.leftovers()).to.eql([]);
+      expect((await backend.leftovers()).length).to.be.above(0);
+      await pass(240 * LEASE);
+      expect((await backend.leftovers()).filter((kind) => kind !== "superseded")).to.eql([]);
     });
   });
 
@@ -414,8 +416,11 @@ export function contract(makeBackend) {
       await failOver();
       const a2 = await joinAs(store, "a2", "a");
       await pass(LEASE, a2);
-      const holdings = [a.holding("durable", { saved: saved(1) }), a.holding("taken"), a.holding("swept")];
-      expect(await reassert(a2, holdings, a.epoch, false)).to.eql(kept(false, false, true));
+      const holdings = [
+        a.holding("durable", { saved: saved(1) }),
+        ...["taken", "swept", "forgotten"].map((id) => a.holding(id)),
+      ];
+      expect(await reassert(a2, holdings, a.epoch, false)).to.eql(kept(false, false, false, true));
       expect([await lookup("durable"), await lookup("taken")]).to.eql([MISSING, MISSING]);
     });
 

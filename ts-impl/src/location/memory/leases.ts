@@ -1,6 +1,6 @@
 import type { Banned, Descriptor, Directory, Done, Writer, Written } from "../store.js";
 import { copy, keyOf, REVOKED, type Step } from "./data.js";
-import { DONE, setOwner, usageOf } from "./records.js";
+import { DONE, seize, setOwner, usageOf } from "./records.js";
 
 /** The most records that one sweep removes. */
 const SWEEP_LIMIT = 4096;
@@ -91,7 +91,7 @@ export function sweep(step: Step): { more: boolean } {
   for (const lease of dead) revoke(step, lease);
   let swept = 0;
   for (const record of step.data.owners.values()) {
-    if (dead.has(record.lease)) setOwner(step, record, undefined);
+    if (dead.has(record.lease)) seize(step, record);
     else if (record.move && dead.has(record.move.lease))
       setOwner(step, record, { ...record, move: undefined });
     else continue;

@@ -16,15 +16,7 @@ import type {
 } from "../store.js";
 import { copy, keyOf, prune, refOf, type OwnerRecord, type Step } from "./data.js";
 import { ban, isLive, revoke } from "./leases.js";
-import { hasRoom, recordOf, setOwner } from "./records.js";
-
-/** ST-22. */
-const SUPERSEDED_LEASES = 240;
-
-function supersede(step: Step, key: ObjectKey): void {
-  prune(step);
-  step.data.superseded.set(refOf(key), { expiresAt: step.now + SUPERSEDED_LEASES * step.leaseMs });
-}
+import { hasRoom, recordOf, seize, setOwner, supersede } from "./records.js";
 
 function authorityOf({ state, type, generation, mesh, rid }: OwnerRecord): Authority {
   return { state, type, generation, mesh, rid };
@@ -77,9 +69,8 @@ export function claim(step: Step, lease: string, wanted: Claim): ClaimResult {
     const lapsed = data.owners.get(ref);
     if (lapsed) {
       revoke(step, lapsed.lease);
-      supersede(step, wanted);
+      seize(step, lapsed);
     }
-    setOwner(step, wanted, undefined);
     if (!hasRoom(step, wanted, wanted, wanted)) return { outcome: "full" };
     const { kind, id, token, type, mesh, rid } = wanted;
     const { generation } = durable ?? wanted;

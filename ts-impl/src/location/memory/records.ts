@@ -1,5 +1,5 @@
 import type { Capacity, Done, NodeAddress, NotOwner, ObjectKey, ObjectKind, Owned } from "../store.js";
-import { keyOf, refOf, type OwnerRecord, type Step } from "./data.js";
+import { keyOf, prune, refOf, type OwnerRecord, type Step } from "./data.js";
 
 export const DONE: Done = { outcome: "done" };
 export const NOT_OWNER: NotOwner = { outcome: "notOwner" };
@@ -19,6 +19,20 @@ export function setOwner(step: Step, key: ObjectKey, record: OwnerRecord | undef
     index(step, record, 1);
     step.data.owners.set(ref, record);
   } else step.data.owners.delete(ref);
+}
+
+/** ST-22. */
+const SUPERSEDED_LEASES = 240;
+
+export function supersede(step: Step, key: ObjectKey): void {
+  prune(step);
+  step.data.superseded.set(refOf(key), { expiresAt: step.now + SUPERSEDED_LEASES * step.leaseMs });
+}
+
+/** Takes it from a dead lease, whose host may yet come back. An Entry Spot can have no successor. */
+export function seize(step: Step, record: OwnerRecord): void {
+  if (record.type !== "") supersede(step, record);
+  setOwner(step, record, undefined);
 }
 
 export function usageOf(
