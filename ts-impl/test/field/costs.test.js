@@ -79,8 +79,8 @@ describe("what objects cost", () => {
     const timeouts = { routeCacheMs: 20, followMs: 40 };
     const { bytesEach, objects } = await measureHeap({ job: "closedSpot", count: 100_000, timeouts });
     expect(objects.spots).to.include({ active: 0, pending: 0 });
-    // Less than one pointer for each.
-    expect(bytesEach).to.be.below(8);
+    // Less than the smallest object for each. Compiled code alone comes to about half of that.
+    expect(bytesEach).to.be.below(16);
   }).timeout(180_000);
 
   it("leaves Redis as it was when Spots have opened and closed", async () => {

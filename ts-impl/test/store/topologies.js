@@ -31,6 +31,9 @@ export async function startCluster() {
   const start = () => RedisServer.start({ mode: "cluster" });
   const servers = await Promise.all([start(), start(), start()]);
   const [first, second, replica] = servers;
+  // While nodes still settle equal epochs among themselves, a primary can outbid a replica that takes over.
+  for (const [index, server] of servers.entries())
+    await command(server, "CLUSTER", "SET-CONFIG-EPOCH", index + 1);
   await command(first, "CLUSTER", "ADDSLOTSRANGE", 0, 8191);
   await command(second, "CLUSTER", "ADDSLOTSRANGE", 8192, 16383);
   const meet = async (from, to) => {
