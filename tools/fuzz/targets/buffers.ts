@@ -11,7 +11,7 @@ import type { Parser } from "../parser.js";
 import type { AnyTable } from "../specimen.js";
 
 /** A buffer's first check is that it has a root table. */
-export const NO_ROOT = /too few for any table|the offset at byte 0 /;
+const NO_ROOT = /too few for any table|the offset at byte 0 /;
 
 export const batch: Parser<Body> = {
   refusal: DecodeError,

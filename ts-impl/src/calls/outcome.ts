@@ -27,7 +27,12 @@ export function refused(code: CodeName, text: string): Outcome {
   return failed(code, text, undefined, true);
 }
 
+/** A code that this version does not know counts as `InternalFailure`. */
+export function codeName(code: ErrorCode): CodeName {
+  return nameOf(ErrorCode, code) ?? "InternalFailure";
+}
+
 /** Undefined for a success. */
 export function codeOf({ failure }: Outcome): CodeName | undefined {
-  return failure && (nameOf(ErrorCode, failure.code) ?? "InternalFailure");
+  return failure && codeName(failure.code);
 }

@@ -1,8 +1,7 @@
 import type { Codec, ReceivedBy } from "../contract/codec.js";
 import { SpotwireError } from "../core/errors.js";
-import { nameOf } from "../wire/enums.js";
 import { ErrorCode, type Failure, type Reply } from "../wire/generated/message.js";
-import type { Outcome } from "./outcome.js";
+import { codeName, type Outcome } from "./outcome.js";
 import { decodePayload, rawPayloadOf, type RawPayload } from "./payload.js";
 
 /** A request method, or a contract's `lifecycle`. */
@@ -34,7 +33,7 @@ export function isOwnRefusal(error: unknown): error is SpotwireError {
 }
 
 function errorOf(failure: Failure, detail: unknown, method: Refusable | undefined): SpotwireError {
-  const code = nameOf(ErrorCode, failure.code) ?? "InternalFailure";
+  const code = codeName(failure.code);
   const { message = code, notRun, errorId } = failure;
   const error = new SpotwireError(code, message, { notRun, errorId, detail });
   if (code === "Rejected") received.set(error, method);

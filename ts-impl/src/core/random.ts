@@ -21,6 +21,11 @@ export class Random {
     return this.view.getBigUint64(this.take(8)) || 1n;
   }
 
+  /** The same as short text. */
+  textToken(): string {
+    return this.token().toString(36);
+  }
+
   /** A version 4 UUID in lowercase canonical form. */
   uuid(): string {
     const { view } = this;

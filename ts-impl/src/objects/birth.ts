@@ -38,7 +38,7 @@ export async function claim(
 }
 
 export function newToken({ home }: ObjectType): string {
-  return home.env.random.token().toString(36);
+  return home.env.random.textToken();
 }
 
 /** Puts an object in its slot. It gets no messages and no ticks yet. */

@@ -135,7 +135,7 @@ abstract class Manager implements ObjectManager {
   /** DU-7: erases saved state that nobody owns, by owning it for a moment. No node has to be able to read it. */
   private async erase({ kind, id, type }: Typed, generation: string): Promise<boolean> {
     const { env, location } = this.router.host;
-    const owned = { kind, id, token: env.random.token().toString(36) };
+    const owned = { kind, id, token: env.random.textToken() };
     const claim = {
       ...owned,
       ...this.router.ownAddress,

@@ -14,6 +14,7 @@ import { Placed, PlacedOutcome } from "../wire/generated/objects.js";
 import type { ObjectHost } from "./object-server.js";
 import { Placement, type ObjectMesh, type Wanted } from "./placement.js";
 import { RouteCache, takesCalls } from "./route-cache.js";
+import { absenceOf } from "./slot.js";
 
 /** A request about an object, to one node. */
 export interface Command {
@@ -41,8 +42,8 @@ interface Resolution {
   placing?: Wanted;
 }
 
-export function notFound({ kind, id }: ObjectKey): SpotwireError {
-  return notRun("NotFound", `there is no ${kind === "actor" ? "Actor" : "Spot"} "${id}"`);
+export function notFound(key: ObjectKey): SpotwireError {
+  return notRun("NotFound", absenceOf(key));
 }
 
 export function banned(forMs: number): SpotwireError {

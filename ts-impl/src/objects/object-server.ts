@@ -27,7 +27,7 @@ import { MessageTurn } from "./message-turn.js";
 import { kindOf, ObjectType } from "./object-type.js";
 import type { Residents, Verdict } from "./residents.js";
 import type { SessionLink } from "./session-link.js";
-import { keyOf } from "./slot.js";
+import { absenceOf, keyOf } from "./slot.js";
 import { TopicIndex } from "./topic-index.js";
 
 /** What all the object servers of one host share. */
@@ -226,7 +226,7 @@ export class ObjectServer implements Home {
     const found = await this.location.store.lookup({ kind: slot.kind, id: slot.id }).catch(() => undefined);
     const outcome =
       found?.outcome === "missing"
-        ? refused("NotFound", `there is no ${slot.kind === "actor" ? "Actor" : "Spot"} "${slot.id}"`)
+        ? refused("NotFound", absenceOf(slot))
         : refused("Unavailable", `"${slot.id}" is not on ${this.node.info.rid}`);
     return (letter) =>
       letter.isCall && !letter.delivery.frame.activate ? notHere(letter, outcome) : undefined;

@@ -40,3 +40,8 @@ export function routeOf({ kind, id }: ObjectKey): Omit<Reroute, "rid"> {
 export function keyOf({ kind, target }: Omit<Reroute, "rid">): ObjectKey {
   return { kind: kind === TARGET_KINDS.actor ? "actor" : "spot", id: target };
 }
+
+/** What a caller is told of an id that has no object. */
+export function absenceOf({ kind, id }: ObjectKey): string {
+  return `there is no ${kind === "actor" ? "Actor" : "Spot"} "${id}"`;
+}

@@ -14,9 +14,9 @@ import { admit, tellJoinEnded } from "../objects/join.js";
 import type { LiveObject } from "../objects/live-object.js";
 import { enter } from "../objects/membership.js";
 import type { ObjectType } from "../objects/object-type.js";
+import { keyOf } from "../objects/slot.js";
 import { reads, versionsOf } from "../objects/state.js";
 import { HostState } from "../wire/generated/handshake.js";
-import { TargetKind } from "../wire/generated/message.js";
 import {
   Cargo,
   Flush,
@@ -57,7 +57,7 @@ export class Arrival {
     let unanswered: Delivery | undefined = asked;
     const [{ kind, objectType: service, id }] = this.offer.objects as [Offered];
     const observation = this.home.env.telemetry?.begin(
-      { role: "arrival", kind: kind === TargetKind.Actor ? "actor" : "spot", service, method: "arrive", id },
+      { role: "arrival", ...keyOf({ kind, target: id }), service, method: "arrive" },
       asked.frame,
     );
     this.trace = observation?.trace;
@@ -123,7 +123,7 @@ export class Arrival {
 
     for (const offered of offer.objects) {
       const { id, objectType, stateVersion } = offered;
-      const kind = offered.kind === TargetKind.Actor ? "actor" : "spot";
+      const { kind } = keyOf({ kind: offered.kind, target: id });
       const type = home.typeOf(kind, objectType);
       if (!type) return refused("NotFound", `${rid} hosts no "${objectType}"`);
       if (stateVersion !== 0 && !reads(versionsOf(type.options.state), stateVersion)) {

@@ -62,7 +62,7 @@ export class Departure {
   private async transfer(peer: Peer, joining: JoiningInput | undefined): Promise<Outcome | "full"> {
     const { env, executor, node } = this.home;
     const { outbox } = executor.invoker.scope;
-    const moveId = env.random.token().toString(36);
+    const moveId = env.random.textToken();
     const objects = this.objects.map((object) => ({
       ...object.owned,
       kind: TARGET_KINDS[object.slot.kind],

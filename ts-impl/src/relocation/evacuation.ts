@@ -1,11 +1,10 @@
-import { refused, type Outcome } from "../calls/outcome.js";
+import { codeName, refused, type Outcome } from "../calls/outcome.js";
 import type { ErrorCode as CodeName } from "../core/errors.js";
 import { Deadline } from "../objects/deadline.js";
 import { outcomeOf } from "../objects/follower.js";
 import type { Home } from "../objects/home.js";
 import type { LiveObject } from "../objects/live-object.js";
 import type { ObjectHost } from "../objects/object-server.js";
-import { nameOf } from "../wire/enums.js";
 import { ErrorCode } from "../wire/generated/message.js";
 import { carriedVersion } from "./cargo.js";
 import { Departure } from "./departure.js";
@@ -67,7 +66,7 @@ export class Evacuation {
       return {
         kind: object.slot.kind,
         ...object.member,
-        code: nameOf(ErrorCode, code) ?? "InternalFailure",
+        code: codeName(code),
         reason: message,
       };
     });

@@ -1,5 +1,5 @@
 import { Letter } from "../objects/letter.js";
-import type { Hold, Slot } from "../objects/slot.js";
+import type { Hold, Parked, Slot } from "../objects/slot.js";
 import type { Environment } from "../core/environment.js";
 import type { Peer } from "../mesh/peer.js";
 import { Operation } from "../wire/generated/message.js";
@@ -12,8 +12,6 @@ export interface Held {
   /** How many Markers it waits for before it takes new messages. */
   markers: number;
 }
-
-type Parked = Hold["parked"][number];
 
 function flushOf(parked: Parked, moveId: string): Flush | undefined {
   const frame = parked instanceof Letter ? parked.delivery.frame : undefined;

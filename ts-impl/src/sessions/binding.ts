@@ -26,7 +26,7 @@ export class Binding implements BoundActor {
     options: RequestOptions | undefined,
   ) {
     const { scope, bindings, nodes } = this.switchboard;
-    const token = (this.token = scope.env.random.token().toString(36));
+    const token = (this.token = scope.env.random.textToken());
     bindings.set(token, this);
     this.made = operate(scope, this.target, "bind", { token, sessionId: session.id, nodes }, options).then(
       ({ generation }) => {

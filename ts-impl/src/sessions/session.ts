@@ -65,7 +65,7 @@ export class GatewaySession implements ClientHandler, OutletOwner {
     connect: (handler: ClientHandler) => ClientConnection,
   ) {
     const { env, limits, executor } = gateway;
-    this.id = env.random.token().toString(36);
+    this.id = env.random.textToken();
     this.gate = new Gate(executor.scheduler, 1);
     this.bucket = new TokenBucket(env.clock, limits.packetsPerSecond, limits.packetBurst);
     this.timer = env.clock.setTimeout(

@@ -18,7 +18,7 @@
  */
 
 /** @type {readonly Family[]} */
-export const FAMILIES = ["meshes", "servers", "publishers"];
+const FAMILIES = ["meshes", "servers", "publishers"];
 
 /** @type {(status: Status) => { family: Family, group: Group, node: NodeStatus }[]} */
 export const everyNode = (status) =>
